@@ -1,0 +1,37 @@
+"""See and understand flow matching. Time runs from noise (0) to data (1)."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from flowdemo.core.exact import exact_field as exact_field
+    from flowdemo.core.likelihood import log_likelihood as log_likelihood
+    from flowdemo.core.mixtures import Mixture as Mixture
+    from flowdemo.core.solvers import solve as solve
+    from flowdemo.digits.denoising import denoise as denoise
+    from flowdemo.digits.handwriting import prepare_digit as prepare_digit
+    from flowdemo.digits.sampling import sample_digits as sample_digits
+    from flowdemo.plane.bridges import bridge as bridge
+    from flowdemo.plane.flows import flow as flow
+    from flowdemo.plane.reflow import reflow as reflow
+
+# Imported on first use, so that `flowdemo --help` does not wait for torch.
+_HOMES = {
+    "exact_field": "core.exact",
+    "log_likelihood": "core.likelihood",
+    "Mixture": "core.mixtures",
+    "solve": "core.solvers",
+    "denoise": "digits.denoising",
+    "prepare_digit": "digits.handwriting",
+    "sample_digits": "digits.sampling",
+    "bridge": "plane.bridges",
+    "flow": "plane.flows",
+    "reflow": "plane.reflow",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'flowdemo' has no attribute {name!r}")
+    return getattr(import_module(f"flowdemo.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from flowdemo.cli import main
+
+main()

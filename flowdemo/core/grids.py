@@ -1,0 +1,35 @@
+"""Time grids: where between 0 and 1 a fixed-step solver takes its steps."""
+
+import torch
+from torch import Tensor
+
+from flowdemo.core import checks
+from flowdemo.core.paths import Path
+
+GRIDS = ("uniform", "near-data", "log-snr")
+
+_LOG_RATIO_LIMIT = 5.0  # log(a / b) is infinite at the ends of most paths
+
+
+def time_grid(grid: str, steps: int, path: Path) -> Tensor:
+    """steps + 1 rising float64 times, from exactly 0 to exactly 1."""
+    even = torch.linspace(0, 1, steps + 1, dtype=torch.float64)
+    match checks.choice("grid", grid, GRIDS):
+        case "near-data":
+            return 1 - (1 - even) ** 2
+        case "log-snr":
+            return _even_in_log_snr(even, path)
+    return even
+
+
+def _even_in_log_snr(even: Tensor, path: Path) -> Tensor:
+    def log_ratio(t: Tensor) -> Tensor:
+        a, b, _, _ = path(t)
+        return a.log() - b.log()
+
+    first, last = log_ratio(even[[0, -1]]).clamp(-_LOG_RATIO_LIMIT, _LOG_RATIO_LIMIT)
+    wanted = torch.lerp(first, last, even[1:-1])
+    times = torch.full_like(wanted, 0.5)
+    for halving in range(2, 42):  # bisection, which works for any path as the ratio only rises
+        times += torch.sign(wanted - log_ratio(times)) / 2**halving
+    return torch.cat([even[:1], times, even[-1:]])
