@@ -1,0 +1,1 @@
+"""MNIST use cases: data, sampling and scoring."""

@@ -1,0 +1,60 @@
+"""How good a model's digits are, beside real ones."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+from flowdemo.digits.data import Digits
+from flowdemo.digits.denoising import denoise
+from flowdemo.digits.metrics import nearest_distances
+from flowdemo.digits.sampling import Request, sample_digits
+from flowdemo.digits.scoring import PER_DIGIT, Scores, score
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    request: Request  # that of one digit
+    passes: float  # the mean over the digits
+    samples: Digits
+    scores: Scores
+
+
+def evaluate(model: str | Path, per_digit: int = PER_DIGIT, **settings: Any) -> Evaluation:
+    """Score samples of every digit. `settings` go to `sample_digits`."""
+    images, labels, passes = [], [], 0
+    for digit in tqdm(range(10), str(model), leave=False, disable=None):
+        run = sample_digits(digit, per_digit, model, **settings)
+        images.append(run.images)
+        labels.append(run.labels)
+        passes += run.passes
+    samples = Digits(torch.cat(images), torch.cat(labels))
+    return Evaluation(run.request, passes / 10, samples, score(samples))
+
+
+@dataclass(frozen=True)
+class Closeness:
+    """Pixel distances to the nearest training image. Copies would pull them towards zero."""
+
+    median: float
+    lowest_percent: float
+
+    @classmethod
+    def of(cls, digits: Digits, training_set: Digits) -> "Closeness":
+        distances = nearest_distances(digits.images, training_set.images)
+        return cls(distances.quantile(0.5).item(), distances.quantile(0.01).item())
+
+
+def denoiser_psnr(model: str | Path, test_set: Digits) -> dict[float, tuple[float, float]]:
+    """For each σ of the sweep, the mean PSNR before and after denoising."""
+    chunks = tqdm(test_set.images.split(250), str(model), leave=False, disable=None)
+    total = torch.zeros(())
+    for seed, chunk in enumerate(chunks):
+        result = denoise(chunk, seed=seed, model=model)
+        total = total + len(chunk) * torch.stack([result.noisy_psnr, result.denoised_psnr], dim=1)
+    means = (total / len(test_set.images)).tolist()
+    return {
+        sigma: (before, after) for sigma, (before, after) in zip(result.sigmas, means, strict=True)
+    }

@@ -1,0 +1,1 @@
+"""The networks, and reading and writing their checkpoints."""

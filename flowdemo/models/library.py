@@ -1,0 +1,56 @@
+"""Checkpoints by name: the shipped ones, and those that a user adds."""
+
+from pathlib import Path
+
+from flowdemo.core import checks
+from flowdemo.models.checkpoints import CONFIG, CheckpointError, read_config
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the weights inside the package; a checkout has them beside it.
+SHIPPED = (_PACKAGE if (_PACKAGE / "weights").is_dir() else _PACKAGE.parent) / "weights"
+
+_added: dict[str, Path] = {}
+
+
+def add(folder: Path) -> None:
+    """List a checkpoint, or a folder of them, as PARENT/NAME, so that it hides no shipped one."""
+    found = [file.parent.resolve() for file in [*folder.glob(CONFIG), *folder.glob(f"*/{CONFIG}")]]
+    if not found:
+        raise checks.SettingError(f"There is no checkpoint (no {CONFIG}) in {folder}.")
+    _added.update({f"{each.parent.name}/{each.name}": each for each in sorted(found)})
+
+
+def _folders() -> dict[str, Path]:
+    return {folder.name: folder for folder in sorted(SHIPPED.glob("*/"))} | _added
+
+
+def has(name: str) -> bool:
+    return name in _folders()
+
+
+def names(task: str) -> list[str]:
+    """The checkpoints for a task. A broken one is left out here, and explained by `find`."""
+
+    def suits(folder: Path) -> bool:
+        try:
+            return read_config(folder).task == task
+        except CheckpointError:
+            return False
+
+    return [name for name, folder in _folders().items() if suits(folder)]
+
+
+def find(model: object, task: str) -> Path:
+    """The folder of a model. Text is only ever a name, so that visitors cannot name folders."""
+    folders = _folders()
+    if isinstance(model, Path):
+        folder = model
+    elif isinstance(model, str) and model in folders:
+        folder = folders[model]
+    elif not (listed := names(task)):
+        raise checks.SettingError(f"weights/ has no {task} model: download or train it again.")
+    else:
+        folder = folders[checks.choice("model", model, listed)]
+    if read_config(folder).task != task:
+        checks.refuse("model", f"one of {', '.join(names(task))}", folder.name)
+    return folder

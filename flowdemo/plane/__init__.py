@@ -1,0 +1,1 @@
+"""2-D use cases: flows, bridges and reflow between Gaussian mixtures."""

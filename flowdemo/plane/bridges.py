@@ -1,0 +1,84 @@
+"""From any distribution to any other, and back."""
+
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from flowdemo.core import checks
+from flowdemo.core.randomness import seeded
+from flowdemo.core.solvers import UNLIMITED, Budget, Method, Watcher
+from flowdemo.plane.distributions import BRIDGE_ENDS, Shape, checked_shape
+from flowdemo.plane.drawing import Drawing
+from flowdemo.plane.layers import DEFAULT_LAYERS, Frames
+from flowdemo.plane.scenes import Panel, Run, Scene, Stage, Trained
+from flowdemo.plane.tasks import Task
+
+ROUTES = {"forwards": (0, 1), "backwards": (1, 0), "round-trip": (0, 1, 0)}
+MAX_LATENT_NOISE = 2.0
+_DRAWING_MODES = 80  # the exact field costs the product of both ends' modes
+
+
+def _end(name: str, value: Any) -> Shape:
+    shape = checked_shape(name, value, BRIDGE_ENDS)
+    return replace(shape, max_modes=_DRAWING_MODES) if isinstance(shape, Drawing) else shape
+
+
+def bridge(
+    source: Any = "ring",
+    target: Any = "grid",
+    field: str = "exact",
+    latent_noise: float = 0.25,
+    direction: str = "forwards",
+    solver: str = "midpoint",
+    steps: int = 40,
+    particles: int = 1000,
+    seed: int = 0,
+    tolerance: float = 1e-4,
+    grid: str = "uniform",
+    layers: Any = DEFAULT_LAYERS,
+    *,
+    trained: Trained | None = None,
+    budget: Budget = UNLIMITED,
+    watch: Watcher | None = None,
+) -> Scene:
+    """Carry one distribution to another. Each is a name, a `Mixture`, or a drawing's strokes."""
+    method = Method.checked(solver, steps, tolerance, grid)
+    stage = Stage(method, particles, seed, layers, budget, watch, trained)
+    latent_noise = checks.number("latent_noise", latent_noise, 0, MAX_LATENT_NOISE)
+    task = Task(_end("target", target), _end("source", source), latent_noise=latent_noise)
+    direction = checks.choice("direction", direction, ROUTES)
+
+    backwards = direction == "backwards"
+    origin = task.exact.target if backwards else task.exact.source
+    runs = stage.runs(task, field, origin.sample(stage.particles, seeded(stage.seed)))
+    if direction == "round-trip":
+        limit = stage.limit(runs * 2)
+        panels = [_round_trip(stage, run, limit) for run in runs]
+    else:
+        panels = stage.panels(runs, backwards)
+    return stage.scene(panels, ROUTES[direction])
+
+
+def _round_trip(stage: Stage, run: Run, limit: int) -> Panel:
+    """Out and back. The panel's metrics are those of the way out."""
+    out = stage.panel(run, limit)
+    back = stage.solve(replace(run, start=out.states[-1]), limit, backwards=True)
+    layers = {name: _there_and_back(frames) for name, frames in out.layers.items()}
+    if "grid" in layers:  # the grid really travels back, so it shows the error too
+        times, lines = out.layers["grid"]
+        home = stage.solve(replace(run, start=lines[-1].flatten(0, 1)), limit, backwards=True)
+        returning = home.states[1:].unflatten(1, lines.shape[1:3])
+        layers["grid"] = Frames(torch.cat([times, home.times[1:]]), torch.cat([lines, returning]))
+    return replace(
+        out,
+        times=torch.cat([out.times, back.times[1:]]),
+        states=torch.cat([out.states, back.states[1:]]),
+        nfe=out.nfe + back.nfe,
+        extras={"round-trip error": (back.states[-1] - run.start).norm(dim=1).mean().item()},
+        layers=layers,
+    )
+
+
+def _there_and_back(frames: Frames) -> Frames:
+    return Frames(*(torch.cat([part, part.flip(0)[1:]]) for part in frames))

@@ -1,0 +1,127 @@
+"""From noise to a target, in five views."""
+
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from flowdemo.core import checks
+from flowdemo.core.fields import Guided
+from flowdemo.core.paths import PATHS, interpolate
+from flowdemo.core.randomness import seeded
+from flowdemo.core.sde import euler_maruyama
+from flowdemo.core.solvers import UNLIMITED, Budget, Method, Watcher
+from flowdemo.plane import layers as layer_makers
+from flowdemo.plane.distributions import FLOW_TARGETS, checked_shape
+from flowdemo.plane.layers import DEFAULT_LAYERS
+from flowdemo.plane.scenes import Panel, Run, Scene, Stage, Trained, colours_of_modes, measured
+from flowdemo.plane.tasks import Task
+
+VIEWS = ("flow", "crossing", "paths", "guidance", "sde")
+PATH_TITLES = {"linear": "linear", "cosine": "cosine", "vp": "VP", "ve": "VE"}
+
+
+def flow(
+    target: Any = "ring",
+    field: str = "exact",
+    path: str = "linear",
+    solver: str = "midpoint",
+    steps: int = 30,
+    particles: int = 2000,
+    seed: int = 0,
+    view: str = "flow",
+    guidance: float = 3.0,
+    tolerance: float = 1e-4,
+    grid: str = "uniform",
+    layers: Any = DEFAULT_LAYERS,
+    *,
+    trained: Trained | None = None,
+    budget: Budget = UNLIMITED,
+    watch: Watcher | None = None,
+) -> Scene:
+    """Carry noise to a target: a name, a `Mixture`, or a drawing's strokes."""
+    method = Method.checked(solver, steps, tolerance, grid)
+    stage = Stage(method, particles, seed, layers, budget, watch, trained)
+    task = Task(
+        checked_shape("target", target, FLOW_TARGETS), path=checks.choice("path", path, PATHS)
+    )
+    guidance = checks.guidance(guidance)
+    noise = task.noise(stage.particles, stage.seed)
+    match checks.choice("view", view, VIEWS):
+        case "crossing":
+            panels = _crossing(stage, task, field, noise)
+        case "paths":
+            panels = _paths(stage, task, field, noise)
+        case "guidance":
+            panels = _guidance(stage, replace(task, guided=True), field, noise, guidance)
+        case "sde":
+            panels = _sde(stage, task, field, noise)
+        case _:
+            panels = stage.panels(stage.runs(task, field, task.start(noise)))
+    return stage.scene(panels)
+
+
+def _crossing(stage: Stage, task: Task, field: str, noise: Tensor) -> list[Panel]:
+    """The random pairs that training sees, beside the flow that averages them."""
+    runs = stage.runs(task, field, task.start(noise))
+    marginal = stage.panels([replace(run, title=f"{run.title}: marginal flow") for run in runs])
+    x1 = task.exact.target.sample(len(noise), seeded(stage.seed, 1))
+    times = torch.linspace(0, 1, 31)
+    states = torch.stack([interpolate(task.exact.path, noise, x1, t)[0] for t in times])
+    conditional = measured("Conditional paths", task, times, states, nfe=0)
+    if "density" in stage.layers:
+        conditional.layers["density"] = layer_makers.density(task)
+    return [conditional, *marginal]
+
+
+def _paths(stage: Stage, task: Task, field: str, noise: Tensor) -> list[Panel]:
+    """Three paths, and how far each ends from where the linear one does."""
+    tasks = [replace(task, path=path) for path in ("linear", "cosine", "vp")]
+    runs = [run for each in tasks for run in stage.runs(each, field, each.start(noise))]
+    runs.sort(key=lambda run: run.is_learned)
+    runs = [replace(run, title=f"{run.title}: {PATH_TITLES[run.task.path]}") for run in runs]
+    first, *others = stage.panels(runs)
+    for panel in (first, *others):
+        panel.extras["end gap"] = (panel.states[-1] - first.states[-1]).norm(dim=1).mean().item()
+    return [first, *others]
+
+
+def _guidance(stage: Stage, task: Task, field: str, noise: Tensor, guidance: float) -> list[Panel]:
+    """Each particle asks for one mode, and takes that mode's colour."""
+    _, modes = task.exact.target.sample_with_modes(len(noise), seeded(stage.seed, 1))
+    runs = [
+        replace(
+            run,
+            title=f"{run.title}: γ = {value:g}",
+            field=Guided(run.field, task.one_hot(modes), value),  # type: ignore[arg-type]
+            # Each class has its own field, and guided samples leave p_t.
+            drawable=("density",) if value in (0, 1) else (),
+        )
+        for run in stage.runs(task, field, task.start(noise))
+        for value in sorted({0, 1, guidance})
+    ]
+    panels = stage.panels(runs)
+    for panel in panels:
+        nearest = panel.goal.nearest_modes(panel.states[-1])
+        panel.extras["on class"] = (nearest == modes).float().mean().item()
+    return [replace(panel, colours=colours_of_modes(modes, panel.goal)) for panel in panels]
+
+
+def _sde(stage: Stage, task: Task, field: str, noise: Tensor) -> list[Panel]:
+    """The SDE gets as many evaluations as the ODE, or 200 beside an adaptive solver."""
+    steps, exact = stage.method.evaluations or 200, task.exact
+    method = replace(stage.method, solver="euler", steps=steps, grid="uniform")
+    runs: list[Run] = []
+    for run in stage.runs(task, field, task.start(noise)):
+        noisy = euler_maruyama(run.field, exact.path, exact.source, steps, seeded(stage.seed, 1))
+        runs += [
+            replace(run, title=f"{run.title}: ODE"),
+            replace(
+                run, title=f"{run.title}: SDE", field=noisy, method=method, drawable=["density"]
+            ),
+        ]
+    panels = stage.panels(runs)
+    # A Brownian path has no velocity, and so no straightness.
+    panels[1::2] = [replace(p, metrics=replace(p.metrics, straightness=None)) for p in panels[1::2]]
+    return panels

@@ -1,0 +1,68 @@
+"""What can be drawn behind the particles, in the units of the picture."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from flowdemo.core.fields import Field
+from flowdemo.plane.tasks import Task
+
+LAYERS = ("particles", "trails", "density", "arrows", "grid")
+DEFAULT_LAYERS = ("particles", "trails", "density")
+
+_TIMES = torch.linspace(0, 1, 21)
+_DENSITY_PIXELS = 112
+_ARROWS_PER_SIDE = 15
+_GRID_LINES, _POINTS_PER_LINE = 9, 49
+
+
+class Frames(NamedTuple):
+    times: Tensor
+    values: Tensor  # (times, ...)
+
+
+def _centres(half_width: float, cells: int) -> Tensor:
+    return ((torch.arange(cells) + 0.5) / cells * 2 - 1) * half_width
+
+
+@lru_cache(maxsize=16)
+def density(task: Task) -> Frames:
+    """The true p_t as bytes, top row first: the root of its share of that frame's peak."""
+    frames = []
+    for t in _TIMES:
+        p, half_width = task.exact.marginal(t.item()), task.half_width * task.zoom(t).item()
+        # A pixel's worth of blur, so that no narrow mode falls between two pixels.
+        variance = (p.stds**2 + (half_width / _DENSITY_PIXELS) ** 2).float()[:, None]
+        gaps = _centres(half_width, _DENSITY_PIXELS) - p.means.T.float()[:, :, None]
+        # An isotropic Gaussian factors into its two axes, so the image is one matrix product.
+        across, up = (-(gaps**2) / (2 * variance)).clamp_min(-20).exp()
+        image = (up * p.weights.float()[:, None] / variance).T.flip(0) @ across
+        frames.append((image / image.max()).sqrt())
+    return Frames(_TIMES, (torch.stack(frames) * 63).round().byte() * 4)  # 64 levels pack well
+
+
+def arrows(task: Task, field: Field) -> Frames:
+    """(times, arrows, tail and tip, 2). Lengths rise with speed but stay inside their cells."""
+    axis = _centres(task.half_width, _ARROWS_PER_SIDE)
+    tails, cell = torch.cartesian_prod(axis, axis), axis[1] - axis[0]
+    frames = []
+    for t in _TIMES:
+        with torch.no_grad():
+            velocity = field(tails * task.zoom(t), t.expand(len(tails))) / task.zoom(t)
+        speed = velocity.norm(dim=1, keepdim=True)
+        frames.append(
+            torch.stack([tails, tails + cell * velocity / (speed + task.half_width / 2)], 1)
+        )
+    return Frames(_TIMES, torch.stack(frames))
+
+
+def grid_lines(task: Task, backwards: bool) -> Tensor:
+    """(lines, points, 2): a square grid over the starting distribution, for the flow to warp."""
+    start = task.exact.marginal(float(backwards))
+    lines = torch.cartesian_prod(
+        torch.linspace(-1, 1, _GRID_LINES), torch.linspace(-1, 1, _POINTS_PER_LINE)
+    ).reshape(_GRID_LINES, _POINTS_PER_LINE, 2)
+    # Slightly off centre, since a line on an axis of symmetry would never pick a side.
+    return (torch.cat([lines, lines.flip(2)]) + 0.01) * 2 * start.std + start.mean.float()

@@ -1,0 +1,73 @@
+"""The tables that `flowdemo evaluate` prints, line by line as they are measured."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from flowdemo.core import checks
+from flowdemo.digits import scoring
+from flowdemo.digits.data import Digits, mnist
+from flowdemo.digits.evaluation import Closeness, denoiser_psnr, evaluate
+from flowdemo.digits.sampling import Request, takes_classes
+from flowdemo.digits.scoring import PER_DIGIT, Scores
+from flowdemo.models import library
+
+
+def _row(*cells: object) -> str:
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def _header(*names: str) -> Iterator[str]:
+    yield from ("", _row(*names), _row(*["---"] * len(names)))
+
+
+def _cells(scores: Scores, floor: Scores, has_classes: bool = True) -> list[str]:
+    accuracy = f"{scores.accuracy:.2%}" if has_classes else "–"
+    fid = f"{scores.fid:.2f} ({scores.fid / floor.fid:.2f}×)"
+    return [accuracy, fid, f"{scores.precision:.3f}", f"{scores.recall:.3f}"]
+
+
+def sampler_name(request: Request) -> str:
+    method = request.method
+    name = f"{method.solver} to {method.tolerance:g}"
+    if method.evaluations:
+        name = f"{method.steps} {method.solver}, {method.grid}"
+    return f"{name}, γ = {request.guidance:g}" if takes_classes(request.config) else name
+
+
+def report(models: Sequence[str] = (), **settings: Any) -> Iterator[str]:
+    flows, denoisers = library.names("digits"), library.names("denoiser")
+    chosen = [checks.choice("model", model, flows + denoisers) for model in models]
+    flows, denoisers = ([m for m in chosen or group if m in group] for group in (flows, denoisers))
+
+    floor, samples = scoring.floor(), {}
+    yield f"{10 * PER_DIGIT:,} samples, {PER_DIGIT} of each digit."
+    yield from _header("Model", "Sampler", "Passes", "Accuracy", "FID", "Precision", "Recall")
+    yield _row("real digits (the floor)", "", "", *_cells(floor, floor))
+    for model in flows:
+        result = evaluate(model, **settings)
+        samples[model] = result.samples
+        cells = _cells(result.scores, floor, takes_classes(result.request.config))
+        yield _row(model, sampler_name(result.request), f"{result.passes:g}", *cells)
+
+    try:
+        training_set, test_set = mnist(train=True), mnist(train=False)
+    except checks.SettingError as error:
+        yield f"\nCopying and denoising were not checked. {error}"
+        return
+    yield f"\nThe classifier reads {scoring.score(test_set).accuracy:.2%} of the test set."
+    yield from _copying(samples, training_set, test_set)
+    for model in denoisers:
+        yield from _header(f"{model}: σ", "Noisy, dB", "Denoised, dB")
+        for sigma, (before, after) in denoiser_psnr(model, test_set).items():
+            yield _row(sigma, f"{before:.1f}", f"{after:.1f}")
+
+
+def _copying(samples: dict[str, Digits], training_set: Digits, test_set: Digits) -> Iterator[str]:
+    yield from _header("Distance to the nearest training image", "Median", "Lowest 1%", "Verdict")
+    test = Closeness.of(test_set.of_each_digit(PER_DIGIT), training_set)
+    yield _row("test digits", f"{test.median:.2f}", f"{test.lowest_percent:.2f}", "")
+    for model, digits in samples.items():
+        own = Closeness.of(digits, training_set)
+        ratio = min(own.median / test.median, own.lowest_percent / test.lowest_percent)
+        verdict = "no closer" if ratio >= 1 else f"up to {1 - ratio:.1%} closer"
+        yield _row(model, f"{own.median:.2f}", f"{own.lowest_percent:.2f}", verdict)

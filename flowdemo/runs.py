@@ -1,0 +1,121 @@
+"""Training as a job on disk: it shows its progress, survives a kill, and ships when told to."""
+
+import argparse
+import io
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from flowdemo.core.checks import SettingError
+from flowdemo.core.fitting import BatchLoss, Recipe, Training, fit
+from flowdemo.core.hardware import best_device, keep_freed_memory
+from flowdemo.models import checkpoints, library
+from flowdemo.models.checkpoints import Config
+from flowdemo.render.charts import loss_curve
+
+STATE = "state.pt"
+SECONDS_BETWEEN_SAVES = 30
+
+# Draws samples from fixed noise for the record, and leaves a picture of them in the folder.
+Snapshot = Callable[[nn.Module, Path], Tensor]
+
+
+def train(
+    folder: Path,
+    config: Config,
+    batch_loss: BatchLoss,
+    snapshot: Snapshot | None = None,
+    device: torch.device | None = None,
+    start_from: Path | None = None,
+) -> None:
+    """Train to the end of the recipe, from wherever the run in `folder` had got to."""
+    recipe = Recipe(**config.recipe)
+    network = checkpoints.load(start_from).requires_grad_() if start_from else config.build()
+    training = Training(checkpoints.channels_last(network, device or best_device()), recipe)
+    state = _resume(folder, config, training)
+    started, saved = time.process_time() - state["seconds"], time.monotonic()
+
+    def save_state() -> None:
+        state.update(training=training.state_dict(), seconds=time.process_time() - started)
+        torch.save(state, buffer := io.BytesIO())
+        checkpoints.replace_files(folder, {STATE: buffer.getvalue()})
+
+    def save_checkpoint() -> None:
+        record = _record(training.losses, state["samples"])
+        done = replace(
+            config, steps_done=len(training.losses), cpu_seconds=round(state["seconds"], 1)
+        )
+        checkpoints.save(folder, done, training.result, record)
+        loss_curve(record["losses"], folder.name).savefig(folder / "loss.png")
+
+    if len(training.losses) == recipe.steps:
+        save_checkpoint()  # in case it was killed after saving only its state
+        return
+    steps = fit(training, batch_loss)
+    bar = tqdm(steps, folder.name, recipe.steps, initial=len(training.losses), mininterval=1)
+    for step in bar:
+        bar.set_postfix_str(f"loss {torch.tensor(training.losses[-100:]).mean():.4f}", False)
+        ends_epoch = step % recipe.steps_per_epoch == 0
+        if ends_epoch and snapshot:
+            with torch.no_grad():
+                state["samples"].append(snapshot(training.result.eval(), folder).cpu())
+        if step == recipe.steps or time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
+            save_state()
+            save_checkpoint()
+            saved = time.monotonic()
+
+
+def _record(losses: list[float], samples: list[Tensor]) -> dict[str, Tensor]:
+    """To stay small, it keeps the samples of the first ten epochs and of four spread after them."""
+    record = {"losses": torch.tensor(losses).half()}
+    if samples:
+        quarters = (torch.arange(1, 5) * len(samples) / 4).ceil().long()
+        epochs = torch.cat([torch.arange(min(len(samples), 10)) + 1, quarters]).unique()
+        record |= {"epochs": epochs, "samples": torch.stack(samples)[epochs - 1]}
+    return record
+
+
+def _resume(folder: Path, config: Config, training: Training) -> dict[str, Any]:
+    # Sampling defaults are left out: changing them need not cost a run.
+    plan = {key: getattr(config, key) for key in ("arguments", "recipe", "data", "path")}
+    if not (folder / STATE).exists():
+        if (folder / checkpoints.CONFIG).exists():
+            raise SettingError(f"{folder} holds a checkpoint but no run: choose another folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        return {"plan": plan, "samples": [], "seconds": 0.0}
+    state: dict[str, Any] = torch.load(folder / STATE, "cpu", weights_only=True)
+    if changed := [key for key in plan if plan[key] != state["plan"][key]]:
+        raise SettingError(
+            f"{folder} holds a run with other settings ({', '.join(changed)}): "
+            "repeat its command, remove it, or choose another folder with --runs."
+        )
+    training.load_state_dict(state["training"])
+    return state
+
+
+def ship(folder: Path) -> None:
+    """Replace the shipped checkpoint of the same name."""
+    files = [*folder.glob("*.safetensors"), folder / checkpoints.CONFIG]
+    contents = {file.name: file.read_bytes() for file in files}
+    checkpoints.replace_files(library.SHIPPED / folder.name, contents)
+
+
+def run_script(parser: argparse.ArgumentParser, main: Callable[[argparse.Namespace], None]) -> None:
+    """Run a recipe script, with the options that all of them share."""
+    parser.add_argument("--runs", type=Path, default=Path("runs"), help="default: runs")
+    parser.add_argument("--ship", action="store_true", help="replace the checkpoint in weights/")
+    options = parser.parse_args()
+    keep_freed_memory()
+    try:
+        main(options)
+    except (SettingError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Stopped. The same command resumes the run.")

@@ -1,0 +1,141 @@
+import math
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from flowdemo import bridge, flow, reflow
+from flowdemo.core.randomness import seeded
+from flowdemo.core.solvers import Budget
+from flowdemo.plane.distributions import FLOW_TARGETS, SHAPES
+from flowdemo.plane.flows import VIEWS
+from flowdemo.plane.layers import LAYERS
+from flowdemo.plane.metrics import measure
+
+
+def metrics_of(scene):
+    (panel,) = scene.panels
+    return panel.metrics
+
+
+def assert_good(metrics, quality):
+    assert metrics.quality >= quality
+    assert metrics.modes_covered == metrics.modes
+    assert 0.85 <= metrics.spread <= 1.15
+
+
+def test_true_samples_score_what_the_chi_distribution_says():
+    ring = SHAPES["ring"]
+    metrics = measure(torch.tensor([0, 1]), ring.sample(100_000, seeded(0)).expand(2, -1, -1), ring)
+    inside = 1 - math.exp(-4.5)
+    assert metrics.quality == pytest.approx(inside, abs=0.001)
+    assert metrics.spread == pytest.approx(math.sqrt(1 - 4.5 * (1 - inside) / inside), abs=0.005)
+
+
+def test_collapse_scores_a_perfect_quality_but_shows_in_the_rest():
+    ring = SHAPES["ring"]
+    metrics = measure(torch.tensor([0, 1]), ring.means[:2].float().expand(2, -1, -1), ring)
+    assert (metrics.quality, metrics.modes_covered, metrics.spread) == (1, 2, 0)
+
+
+@pytest.mark.parametrize(
+    ("target", "straightness", "cost"), [("ring", 1.55, 1.03), ("gaussian-pair", 0.2575, 26.98)]
+)
+def test_exact_flows_have_the_known_straightness_and_cost(target, straightness, cost):
+    metrics = metrics_of(flow(target, solver="rk4", steps=50, particles=10_000, layers=[]))
+    assert (metrics.straightness, metrics.cost) == pytest.approx((straightness, cost), rel=0.03)
+
+
+@pytest.mark.parametrize("target", FLOW_TARGETS)
+def test_exact_and_learned_flows_reach_every_target_from_the_same_noise(target):
+    exact, learned = flow(target, "both", layers=[]).panels
+    assert torch.equal(exact.states[0], learned.states[0])
+    assert_good(exact.metrics, 0.98)
+    assert_good(learned.metrics, 0.93)
+
+
+@pytest.mark.parametrize("path", ["cosine", "vp", "ve"])
+def test_other_paths(path):
+    for panel in flow("ring", "both", path, steps=80, particles=500, layers=[]).panels:
+        assert_good(panel.metrics, 0.93)
+
+
+def test_shipped_models_meet_their_targets():
+    common = {"solver": "euler", "steps": 100, "particles": 5000, "layers": []}
+    assert_good(metrics_of(flow("ring", "learned", **common)), 0.98)
+    assert_good(metrics_of(reflow("ring", "rectified-2", **common | {"steps": 1})), 0.96)
+    assert_good(metrics_of(bridge(field="learned", **common | {"solver": "dopri5"})), 0.97)
+
+
+@pytest.mark.parametrize("target", ["ring", "moons"])
+def test_reflow_straightens(target):
+    bent, *others = reflow(target, steps=32).panels
+    for panel in others:
+        assert_good(panel.metrics, 0.9)
+        assert panel.nfe == 1 or panel.metrics.straightness < bent.metrics.straightness / 10
+
+
+def test_three_paths_are_one_map():
+    scene = flow(view="paths", solver="dopri5", tolerance=1e-6, particles=50, layers=[])
+    assert max(panel.extras["end gap"] for panel in scene.panels) < 1e-3
+    assert (scene.panels[0].states[2] - scene.panels[1].states[2]).abs().max() > 0.01
+
+
+def test_guidance_sends_particles_to_their_class():
+    panels = flow(view="guidance", field="both", guidance=4, particles=800, layers=[]).panels
+    on_class = [panel.extras["on class"] for panel in panels]
+    assert on_class == pytest.approx([1 / 8, 1, 1] * 2, abs=0.04)
+
+
+def test_independent_pairs_cost_more_than_the_flow():
+    lines, marginal = flow(view="crossing", particles=10_000, layers=[]).panels
+    assert lines.metrics.cost == pytest.approx(6.005, rel=0.03)
+    assert lines.metrics.straightness < 1e-6 < marginal.metrics.straightness
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("target", ["far-pair", [[[0, 0]]]])
+def test_every_view_with_every_layer_stays_finite(view, target):
+    for panel in flow(target, view=view, path="ve", particles=1, steps=9, layers=LAYERS).panels:
+        assert panel.states.isfinite().all()
+        assert all(frames.values.isfinite().all() for frames in panel.layers.values())
+
+
+def test_the_density_lies_under_the_particles():
+    (panel,) = flow("gaussian", layers=["density"]).panels
+    image = panel.layers["density"].values[-1].float()
+    row, column = (torch.nonzero(image > 128).float().mean(dim=0) + 0.5) / len(image) * 2 - 1
+    centre = torch.stack([column, -row]) * panel.task.half_width
+    assert_close(centre, panel.states[-1].mean(dim=0), rtol=0, atol=0.05)
+
+
+def test_bridges_run_backwards_and_return():
+    back = bridge("moons", "grid", direction="backwards", layers=[])
+    assert back.times[0] == 1 and back.panels[0].metrics.modes == len(SHAPES["moons"])
+    assert_good(metrics_of(back), 0.98)
+    trips = [
+        bridge(direction="Round trip", steps=n, particles=200, layers=LAYERS) for n in (10, 80)
+    ]
+    coarse, fine = (trip.panels[0].extras["round-trip error"] for trip in trips)
+    assert fine < 0.005 and fine < coarse / 10
+
+
+def test_the_exact_field_is_never_passed_off_as_learned():
+    with pytest.raises(ValueError, match="No learned model"):
+        bridge(field="learned", latent_noise=0.3)
+    scene = flow([[[0, 0], [1, 1]]], "learned", trained={})
+    assert [panel.title for panel in scene.panels] == ["Exact"] and len(scene.untrained) == 1
+
+
+def test_costly_scenes_are_refused_before_any_work():
+    with pytest.raises(ValueError, match="work limit"):
+        bridge("spiral", "checkerboard", budget=Budget(1e10), watch=lambda _: pytest.fail("ran"))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"target": "cat"}, {"field": None}, {"particles": 20_001}, {"layers": 3}, {"view": ["sde"]}],
+)
+def test_bad_settings(setting):
+    with pytest.raises(ValueError, match=f"^{next(iter(setting))} must be"):
+        flow(**setting)

@@ -1,0 +1,85 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from flowdemo import flow, sample_digits
+from flowdemo.cli import main
+from flowdemo.digits import evaluation
+from flowdemo.render import report
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: main(line.split())
+
+
+def test_sample_writes_what_python_returns(run):
+    expected = sample_digits("2027", count=2, seed=5)
+    for ending in ("npz", "PNG", "gif"):
+        run(f"sample --digits 2027 --count 2 --seed 5 --out new/a.{ending}")
+    saved = np.load("new/a.npz")
+    assert (saved["images"] == expected.images.numpy()).all() and saved["nfe"] == expected.nfe
+    assert saved["labels"].tolist() == [2, 2, 0, 0, 2, 2, 7, 7]
+
+    pixels = np.asarray(Image.open("new/a.PNG"))[::4, ::4] / 255
+    assert pixels.shape == (2 * 28, 4 * 28)  # each row reads 2027
+    assert pixels[28:, 28:56] == pytest.approx(saved["images"][3], abs=0.002)
+    with Image.open("new/a.gif") as gif:
+        gif.seek(gif.n_frames - 1)
+        assert gif.n_frames > 30
+        assert np.asarray(gif.convert("L"))[:112:2, ::2] / 255 == pytest.approx(pixels)
+
+
+def test_animate_writes_what_python_returns(run, capsys):
+    run("animate flow --target moons --field learned --solver euler --steps 7 --seed 1 --out a.npz")
+    expected, saved = flow("moons", "learned", solver="euler", steps=7, seed=1), np.load("a.npz")
+    assert (saved["states"] == expected.states.numpy()).all() and len(saved["times"]) == 8
+    assert "evaluations 7" in capsys.readouterr().out
+
+
+def test_animate_draws(run, tmp_path):
+    layers = "--particles 50 --steps 4 --layers particles,trails,density,arrows,grid"
+    run(f"animate bridge --direction round-trip {layers} --out b.gif")
+    with Image.open("b.gif") as gif:
+        first = np.asarray(gif.convert("L")).astype(int)
+        gif.seek(gif.n_frames // 2)
+        assert (abs(np.asarray(gif.convert("L")) - first) > 30).mean() > 0.01
+    run("animate reflow --model rectified-2 --steps 1 --particles 50 --out c.svg")
+    assert "rectified-2" in (tmp_path / "c.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("sample --steps 0 --out a.png", "error: steps must be"),
+        ("sample --out a.jpg", "must be one of png, gif, npz"),
+        ("serve --weights nowhere", "no checkpoint"),
+        ("evaluate --model slow", "model must be one of"),
+    ],
+)
+def test_mistakes_get_a_sentence_and_write_nothing(run, line, message, tmp_path):
+    with pytest.raises(SystemExit, match=message):
+        run(line)
+    assert not list(tmp_path.iterdir())
+
+
+def test_evaluate_scores_without_mnist(run, monkeypatch, capsys):
+    def offline(*_arguments, **_options):
+        raise RuntimeError("Error downloading")
+
+    monkeypatch.setattr("torchvision.datasets.MNIST", offline)
+    monkeypatch.setattr(report, "evaluate", lambda model: evaluation.evaluate(model, per_digit=10))
+    run("evaluate --model fast")
+    printed = capsys.readouterr().out
+    assert "| real digits (the floor) |" in printed and "| fast | 5 midpoint" in printed
+    assert "were not checked. MNIST could not be downloaded" in printed
+
+
+def test_help_does_not_import_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "flowdemo", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "sample" in result.stdout and " torch" not in result.stderr

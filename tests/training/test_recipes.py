@@ -1,0 +1,90 @@
+import json
+import signal
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+import torch
+
+from flowdemo import runs
+from flowdemo.core.fitting import Recipe
+from flowdemo.models import checkpoints, library
+from flowdemo.plane.learning import batch_loss, plane_config
+from flowdemo.plane.tasks import Task
+from training import mnist, toys
+
+# The real script, on random images. It kills itself in the middle of its n-th save, if n is given.
+SCRIPT = """
+import os, pathlib, runpy, signal, sys, torch
+from flowdemo import runs
+from flowdemo.digits import data
+
+images = torch.rand(24, 28, 28, generator=torch.Generator().manual_seed(0))
+data.TRAINING_IMAGES, data.mnist = 24, lambda train: data.Digits(images, torch.arange(24) % 10)
+runs.SECONDS_BETWEEN_SAVES = 0
+runs.loss_curve = lambda *_: type("Blank", (), {"savefig": lambda *_: None})()
+saves_left, replace = int(sys.argv.pop()), pathlib.Path.replace
+
+def replace_or_die(self, target):
+    global saves_left
+    saves_left -= target.name == runs.STATE
+    if saves_left == 0:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return replace(self, target)
+
+pathlib.Path.replace = replace_or_die
+runpy.run_module("training.mnist", run_name="__main__")
+"""
+
+
+def train_fast(folder, killed_at=-1):
+    options = f"fast --epochs 2 --batch 8 --width 16 --device cpu --runs {folder} {killed_at}"
+    command = [sys.executable, "-c", SCRIPT, *options.split()]
+    return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGKILL")
+def test_killed_and_resumed_training_equals_uninterrupted_training(tmp_path):
+    shipped = (library.SHIPPED / "fast" / checkpoints.WEIGHTS).read_bytes()
+    whole, broken = tmp_path / "whole" / "fast", tmp_path / "broken" / "fast"
+    assert train_fast(whole.parent).returncode == 0
+    assert train_fast(broken.parent, killed_at=5).returncode == -signal.SIGKILL
+    assert checkpoints.read_config(broken).steps_done == 4 and checkpoints.load(broken)
+    assert train_fast(broken.parent).returncode == 0
+
+    states = [torch.load(folder / runs.STATE)["training"] for folder in (whole, broken)]
+    for part in (0, 1):  # the network and its moving average, at full precision
+        torch.testing.assert_close(*(state["parts"][part] for state in states), rtol=0, atol=0)
+    for name in (checkpoints.WEIGHTS, checkpoints.RECORD, "samples.png"):
+        assert (whole / name).read_bytes() == (broken / name).read_bytes()
+    assert (library.SHIPPED / "fast" / checkpoints.WEIGHTS).read_bytes() == shipped
+
+
+def test_a_run_with_other_settings_is_not_overwritten(tmp_path):
+    task = Task("ring")
+    runs.train(tmp_path, plane_config(task, Recipe(1, 2, 8, 0.1)), batch_loss(task, 8))
+    with pytest.raises(ValueError, match=r"other settings \(recipe\)"):
+        runs.train(tmp_path, plane_config(task, Recipe(1, 2, 8, 0.2)), batch_loss(task, 8))
+    assert checkpoints.read_config(tmp_path).recipe["learning_rate"] == 0.1
+    assert (tmp_path / "loss.png").exists()
+
+
+def test_shipping_replaces_the_checkpoint_of_the_same_name(weights, tmp_path):
+    task, folder = Task("ring"), tmp_path / "ring-linear"
+    runs.train(folder, plane_config(task, Recipe(1, 2, 8, 0.1)), batch_loss(task, 8))
+    runs.ship(folder)
+    assert checkpoints.read_config(weights / "ring-linear").steps_done == 2
+    assert not (weights / "ring-linear" / runs.STATE).exists()
+
+
+@pytest.mark.parametrize("folder", sorted(library.SHIPPED.glob("*/")), ids=lambda each: each.name)
+def test_each_shipped_checkpoint_comes_from_todays_recipe(folder):
+    shipped = asdict(checkpoints.read_config(folder))
+    flows = {task.name: plane_config(task, recipe) for task, recipe in toys.FLOWS.items()}
+    if (config := (mnist.MODELS | flows).get(folder.name)) is None:
+        assert folder.name in toys.TOYS
+        return
+    for key in ("arguments", "recipe", "data", "path", "pixel_range", "sampling"):
+        assert shipped[key] == json.loads(json.dumps(asdict(config)[key]))

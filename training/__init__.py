@@ -1,0 +1,1 @@
+"""The recipes behind every checkpoint in weights/. Run one as `python -m training.NAME`."""

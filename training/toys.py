@@ -1,0 +1,156 @@
+"""Train the 2-D checkpoints. Stop it at any time: the same command resumes."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from flowdemo import runs
+from flowdemo.core import checks
+from flowdemo.core.couplings import optimal_pairing
+from flowdemo.core.fitting import BatchLoss, Recipe
+from flowdemo.core.losses import flow_matching_loss, uniform_times
+from flowdemo.core.paths import interpolate, linear
+from flowdemo.core.randomness import seeded
+from flowdemo.core.solvers import solve
+from flowdemo.models import checkpoints
+from flowdemo.plane.learning import LearnedField, batch_loss, plane_config
+from flowdemo.plane.reflow import REFLOW_TARGETS, checkpoint_name
+from flowdemo.plane.tasks import Task
+from flowdemo.render.charts import scatter
+
+CPU = torch.device("cpu")  # these networks are too small to gain from a GPU
+PAIRS = 100_000
+OT_BATCH = 256
+
+LONG = Recipe(10, 1200, batch=1024, learning_rate=1e-2, warmup=50, clip=10)
+MEDIUM = replace(LONG, steps_per_epoch=500)
+SHORT = replace(LONG, steps_per_epoch=150)
+
+FLOWS = {
+    Task("ring"): LONG,
+    Task("ring", path="cosine"): MEDIUM,
+    Task("ring", path="vp"): MEDIUM,
+    Task("ring", path="ve"): MEDIUM,
+    Task("ring", guided=True): MEDIUM,
+    Task("grid"): LONG,
+    Task("moons"): MEDIUM,
+    Task("spiral"): MEDIUM,
+    Task("checkerboard"): MEDIUM,
+    Task("gaussian"): SHORT,
+    Task("gaussian-pair"): SHORT,
+    Task("far-pair"): SHORT,
+    Task("grid", "ring"): LONG,
+    Task("grid", "ring", latent_noise=0.25): LONG,
+    Task("grid", "ring", latent_noise=1.0): LONG,
+}
+
+Pairs = tuple[Tensor, Tensor]
+Times = Callable[[int, torch.Generator], Tensor]
+
+
+@cache
+def flow_pairs(task: Task, teacher: Path) -> Pairs:
+    """Fresh noise, and where a trained flow takes it."""
+    field, x0 = LearnedField(task, checkpoints.load(teacher)), task.noise(PAIRS, seed=1)
+    return x0, torch.cat([solve(field, x, "midpoint", 24).states[-1] for x in x0.split(2000)])
+
+
+def minibatch_ot_pairs(task: Task) -> Pairs:
+    x0, x1 = task.noise(PAIRS, seed=1), task.exact.target.sample(PAIRS, seeded(2))
+    return x0, torch.cat(list(map(optimal_pairing, x0.split(OT_BATCH), x1.split(OT_BATCH))))
+
+
+def mostly_early(count: int, generator: torch.Generator) -> Tensor:
+    """A straight flow does all of its deciding at the start."""
+    return uniform_times(count, generator) ** 3
+
+
+def only_the_start(count: int, _generator: torch.Generator) -> Tensor:
+    """Distillation: x1 ≈ x0 + v(x0, 0)."""
+    return torch.zeros(count)
+
+
+def distance_loss(network: nn.Module, x0: Tensor, x1: Tensor, t: Tensor) -> Tensor:
+    """For pairs that do not cross. Unsquared, it picks a side at a border between two modes
+    where the squared error would aim between them (Lee et al. 2024)."""
+    x, velocity = interpolate(linear, x0, x1, t)
+    return (network(x, t) - velocity).norm(dim=1).mean()
+
+
+def pair_loss(
+    make_pairs: Callable[[], Pairs], times: Times, loss: Callable[..., Tensor], batch: int
+) -> BatchLoss:
+    pairs = cache(make_pairs)  # made at the first step, so that a finished run does not wait
+
+    def of_batch(network: nn.Module, _step: int, generator: torch.Generator) -> Tensor:
+        x0, x1 = pairs()
+        chosen = torch.randint(len(x0), (batch,), generator=generator)
+        return loss(network, x0=x0[chosen], x1=x1[chosen], t=times(batch, generator))
+
+    return of_batch
+
+
+def snapshot_of(task: Task, steps: int) -> runs.Snapshot:
+    def snapshot(network: nn.Module, folder: Path) -> Tensor:
+        classes = torch.zeros(500, len(task.exact.target)) if task.guided else None
+        field = partial(LearnedField(task, network), classes=classes)
+        samples = solve(field, task.start(task.noise(500, seed=0)), steps=steps).states[-1]
+        scatter(samples, task.half_width).savefig(folder / "samples.png")
+        return samples.half()
+
+    return snapshot
+
+
+def train_flow(task: Task, folder: Path) -> None:
+    config, loss = plane_config(task, FLOWS[task]), batch_loss(task, FLOWS[task].batch)
+    runs.train(folder, config, loss, snapshot_of(task, 50), CPU)
+
+
+def train_on_pairs(task: Task, model: str, teacher: str | None, folder: Path) -> None:
+    """Reflow, distillation and minibatch OT differ only in their pairs, times and loss."""
+    recipe, is_student = LONG if task.target == "ring" else MEDIUM, model.startswith("distilled")
+    if teacher:
+        start = folder.with_name(checkpoint_name(task, teacher))
+        TOYS[start.name](start)
+        times = only_the_start if is_student else mostly_early
+        loss = pair_loss(partial(flow_pairs, task, start), times, distance_loss, recipe.batch)
+        data = {"pairs": PAIRS, "from": start.name, "times": times.__name__, "loss": "distance"}
+    else:
+        start, squared = None, partial(flow_matching_loss, path=linear)
+        loss = pair_loss(partial(minibatch_ot_pairs, task), uniform_times, squared, recipe.batch)
+        data = {"pairs": PAIRS, "ot_batch": OT_BATCH}
+    snapshot = snapshot_of(task, 1 if is_student else 50)
+    runs.train(folder, plane_config(task, recipe, **data), loss, snapshot, CPU, start_from=start)
+
+
+TEACHERS = {
+    "rectified-2": "rectified-1",
+    "rectified-3": "rectified-2",
+    "distilled-1": "rectified-1",
+    "distilled-2": "rectified-2",
+    "minibatch-ot": None,
+}
+TOYS: dict[str, Callable[[Path], None]] = {task.name: partial(train_flow, task) for task in FLOWS}
+TOYS |= {
+    checkpoint_name(task, model): partial(train_on_pairs, task, model, teacher)
+    for task in map(Task, REFLOW_TARGETS)
+    for model, teacher in TEACHERS.items()
+}
+
+
+def main(options: argparse.Namespace) -> None:
+    for name in [checks.choice("name", name, TOYS) for name in options.names] or TOYS:
+        TOYS[name](options.runs / name)
+        if options.ship:
+            runs.ship(options.runs / name)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m training.toys", description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"default: all of {', '.join(TOYS)}")
+    runs.run_script(parser, main)
