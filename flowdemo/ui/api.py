@@ -1,0 +1,73 @@
+"""The web API. Each endpoint returns a file, and then the figures measured on that run."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import gradio as gr
+from gradio.processing_utils import save_bytes_to_cache
+
+from flowdemo.core.checks import SettingError
+from flowdemo.digits.sampling import sample_digits, takes_classes
+from flowdemo.digits.scoring import read_digits
+from flowdemo.plane.bridges import bridge
+from flowdemo.plane.flows import flow
+from flowdemo.plane.reflow import reflow
+from flowdemo.render import captions, digits, plane
+from flowdemo.ui.live import WEB_BUDGET
+
+Reply = tuple[str, bytes, dict[str, Any]]  # the file's name and content, and the figures
+
+
+def _digits_reply(samples: Any) -> Reply:
+    figures = {"nfe": samples.nfe, "passes": samples.passes, "samples": len(samples.labels)}
+    figures["milliseconds"] = round(samples.seconds * 1e3, 1)
+    if takes_classes(samples.request.config):
+        figures["read_as_asked"] = int((read_digits(samples.images) == samples.labels).sum())
+    return "digits.png", digits.FORMATS["png"](samples), figures
+
+
+def _scene_reply(scene: Any) -> Reply:
+    figures = {panel.title: captions.figures(panel) for panel in scene.panels}
+    return "trajectories.npz", plane.FORMATS["npz"](scene), figures
+
+
+def _add_endpoint(
+    use_case: Callable[..., Any], reply: Callable[[Any], Reply], cache: gr.File
+) -> None:
+    """An endpoint with the use case's own parameters and defaults."""
+
+    def endpoint(*values: Any) -> tuple[gr.FileData, dict[str, Any]]:
+        try:
+            name, content, figures = reply(use_case(*values, budget=WEB_BUDGET))
+        except SettingError as error:
+            raise gr.Error(str(error), print_exception=False) from error
+        path = save_bytes_to_cache(content, name, cache.GRADIO_CACHE)
+        cache.temp_files.add(path)  # Gradio's cleaning finds only the files of a component
+        return gr.FileData(path=path, orig_name=name), figures
+
+    public = [
+        each.replace(annotation=Any if each.default is None else _json_type(each.default))
+        for each in inspect.signature(use_case).parameters.values()
+        if each.kind is each.POSITIONAL_OR_KEYWORD
+    ]
+    endpoint.__signature__ = inspect.signature(endpoint).replace(parameters=public)  # type: ignore[attr-defined]
+    endpoint.__annotations__ |= {each.name: each.annotation for each in public}
+    gr.api(
+        endpoint,
+        api_name=use_case.__name__,
+        api_description=use_case.__doc__,
+        concurrency_id="api",
+        concurrency_limit=4,
+    )
+
+
+def _json_type(default: object) -> Any:
+    return list[str] if isinstance(default, tuple) else type(default)
+
+
+def build() -> None:
+    cache = gr.File(visible=False)
+    _add_endpoint(sample_digits, _digits_reply, cache)
+    for use_case in (flow, bridge, reflow):
+        _add_endpoint(use_case, _scene_reply, cache)

@@ -1,0 +1,76 @@
+"""The page, and how it is served."""
+
+from typing import Any
+
+import gradio as gr
+
+from flowdemo.core import checks
+from flowdemo.ui import (
+    api,
+    bridges_tab,
+    digits_tab,
+    flows_tab,
+    reflow_tab,
+    training_tab,
+    your_digit_tab,
+)
+from flowdemo.ui.components import asset
+
+TABS = {
+    "Digits": digits_tab,
+    "Flows": flows_tab,
+    "Bridges": bridges_tab,
+    "Reflow": reflow_tab,
+    "Your digit": your_digit_tab,
+    "Training": training_tab,
+}
+_TITLE = "<h1>flowdemo</h1><span>Flow matching, from noise to data</span>"
+
+
+def build_app() -> gr.Blocks:
+    with gr.Blocks(
+        title="flowdemo", analytics_enabled=False, fill_width=True, delete_cache=(600, 600)
+    ) as demo:
+        gr.HTML(_TITLE, elem_id="title")
+        with gr.Tabs():
+            for index, (name, module) in enumerate(TABS.items()):
+                with gr.Tab(name, elem_id=name.lower().replace(" ", "-")) as tab:
+                    module.build(tab.select if index else demo.load)
+        api.build()
+    return demo.queue(max_size=128, api_open=False)
+
+
+def _theme() -> gr.themes.Base:
+    """With the visitor's own fonts, so that the page asks no other host for anything."""
+    return gr.themes.Default(
+        primary_hue="sky",
+        neutral_hue="slate",
+        spacing_size="sm",
+        font=["system-ui", "sans-serif"],
+        font_mono=["ui-monospace", "monospace"],
+    ).set(
+        body_text_color_subdued="*neutral_500",
+        body_text_color_subdued_dark="*neutral_400",
+        block_padding="6px 10px",
+        button_secondary_background_fill="*neutral_100",
+        button_small_padding="4px 11px",
+        button_small_text_weight="500",
+        checkbox_label_padding="3px 6px",
+        checkbox_label_text_size="13px",
+        input_padding="6px 8px",
+        layout_gap="16px",
+    )
+
+
+def launch(demo: gr.Blocks, port: int | None = None, **options: Any) -> None:
+    demo.launch(
+        server_port=None if port is None else checks.whole("port", port, 1, 65535),
+        theme=_theme(),
+        css=asset("page.css", "player.css"),
+        footer_links=["api", "settings"],
+        ssr_mode=False,
+        run_history=False,
+        max_file_size="30mb",
+        state_session_capacity=200,
+        **options,
+    )

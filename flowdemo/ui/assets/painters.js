@@ -1,0 +1,243 @@
+// One painter per kind of panel. Each takes a canvas and a panel, and returns paint(now, followed).
+
+const UNITS = 1024; // from the centre of a plane to its edge, as in panels.py
+const NEUTRAL = [128, 138, 158]; // shows on a light page and on a dark one
+const neutral = (alpha) => `rgba(${NEUTRAL},${alpha})`;
+
+function frameBefore(clock, now) {
+  return Math.max(0, clock.findLastIndex((time) => time <= now + 1e-6));
+}
+
+// The values at any moment, on the straight segment between the two frames around it.
+function glider({ clock, frames: { stride, values }, holds }) {
+  const current = new Float32Array(stride);
+  return (now) => {
+    const before = frameBefore(clock, now);
+    const after = holds ? before : Math.min(before + 1, clock.length - 1);
+    const share = after > before ? Math.max(0, now - clock[before]) / (clock[after] - clock[before]) : 0;
+    for (let i = 0, a = before * stride, b = after * stride; i < stride; i++) {
+      current[i] = values[a + i] + share * (values[b + i] - values[a + i]);
+    }
+    return current;
+  };
+}
+
+// Frames of levels from 0 to 255 as a small image: grey, or a tint of varying opacity.
+function raster(layer, isTint) {
+  const [, height, width] = layer.frames.shape;
+  const small = new OffscreenCanvas(width, height);
+  const image = new ImageData(width, height);
+  const pixels = new Uint32Array(image.data.buffer);
+  const tint = NEUTRAL[0] | (NEUTRAL[1] << 8) | (NEUTRAL[2] << 16);
+  const levelsAt = glider(layer);
+  return (now) => {
+    const levels = levelsAt(now);
+    for (let i = 0; i < pixels.length; i++) {
+      pixels[i] = isTint ? tint | ((levels[i] * 0.55) << 24) : 0xff000000 | ((levels[i] | 0) * 0x010101);
+    }
+    small.getContext("2d").putImageData(image, 0, 0);
+    return small;
+  };
+}
+
+function sheetPainter(canvas, panel, palette) {
+  const context = canvas.getContext("2d");
+  const imageAt = raster(panel, false);
+  return (now) => {
+    context.imageSmoothingEnabled = false;
+    context.drawImage(imageAt(now), 0, 0, canvas.width, canvas.height);
+    if (now < 1) return;
+    const cell = (28 * canvas.width) / panel.frames.shape[2];
+    context.strokeStyle = palette[1];
+    context.lineWidth = 1.5 * devicePixelRatio;
+    for (const [row, column] of panel.marks ?? []) {
+      context.strokeRect(column * cell + 2, row * cell + 2, cell - 4, cell - 4);
+    }
+  };
+}
+
+function planePainter(canvas, panel, palette) {
+  const context = canvas.getContext("2d");
+  const { stride, values } = panel.frames;
+  const count = stride / 2;
+  const pointsAt = glider(panel);
+  const densityAt = panel.density && raster(panel.density, true);
+  const gridAt = panel.grid && glider(panel.grid);
+  const arrowsAt = panel.arrows && glider(panel.arrows);
+  const colours = panel.colours.values;
+  const particles = [...colours.keys()];
+  const trailing = palette.map((_, colour) => particles.slice(0, panel.trails).filter((i) => colours[i] === colour));
+  // Sorted by colour, to change it seldom, but only within batches, so that none lies all on top.
+  particles.sort((i, j) => ((count - i) >> 6) - ((count - j) >> 6) || colours[i] - colours[j]).reverse();
+
+  // Finished segments of the trails are drawn once, on a canvas that is kept between frames.
+  const kept = new OffscreenCanvas(1, 1);
+  let keptFrames = 0;
+  let pixel = 1; // a CSS pixel, in the plane's units
+
+  function inPlaneUnits(target) {
+    const half = canvas.width / 2;
+    target.setTransform(half / UNITS, 0, 0, -half / UNITS, half, half);
+    return target;
+  }
+
+  function stroke(target, colour, width, trace) {
+    target.beginPath();
+    trace();
+    target.strokeStyle = colour;
+    target.lineWidth = width * pixel;
+    target.stroke();
+  }
+
+  function traceSteps(target, particle, first, last) {
+    target.moveTo(values[first * stride + 2 * particle], values[first * stride + 2 * particle + 1]);
+    for (let at = (first + 1) * stride + 2 * particle; at < (last + 1) * stride; at += stride) {
+      target.lineTo(values[at], values[at + 1]);
+    }
+  }
+
+  function drawTrails(frame, points) {
+    if (kept.width !== canvas.width || frame < keptFrames) {
+      kept.width = kept.height = canvas.width;
+      keptFrames = 0;
+    }
+    const memory = inPlaneUnits(kept.getContext("2d"));
+    trailing.forEach((group, colour) => {
+      if (frame > keptFrames) {
+        stroke(memory, `${palette[colour]}80`, 1, () => {
+          for (const particle of group) traceSteps(memory, particle, keptFrames, frame);
+        });
+      }
+      stroke(context, `${palette[colour]}80`, 1, () => {
+        for (const particle of group) {
+          traceSteps(context, particle, frame, frame);
+          context.lineTo(points[2 * particle], points[2 * particle + 1]);
+        }
+      });
+    });
+    keptFrames = frame;
+    drawImage(kept);
+  }
+
+  function drawImage(image) {
+    context.resetTransform();
+    context.drawImage(image, 0, 0, canvas.width, canvas.height);
+    inPlaneUnits(context);
+  }
+
+  function drawGrid(points) {
+    const length = 2 * panel.grid.frames.shape[2];
+    for (let start = 0; start < points.length; start += length) {
+      stroke(context, neutral(0.8), 0.8, () => {
+        for (let i = start; i < start + length; i += 2) context.lineTo(points[i], points[i + 1]);
+      });
+    }
+  }
+
+  function drawArrows(ends) {
+    for (let i = 0; i < ends.length; i += 4) {
+      const [x, y] = [ends[i + 2], ends[i + 3]];
+      const [dx, dy] = [(x - ends[i]) / 4, (y - ends[i + 1]) / 4];
+      stroke(context, neutral(0.9), 1, () => {
+        context.moveTo(ends[i], ends[i + 1]);
+        context.lineTo(x, y);
+        context.moveTo(x - dx - dy / 2, y - dy + dx / 2);
+        context.lineTo(x, y);
+        context.lineTo(x - dx + dy / 2, y - dy - dx / 2);
+      });
+    }
+  }
+
+  function drawParticles(points) {
+    const size = pixel * (count > 5000 ? 1.5 : count > 300 && canvas.clientWidth < 300 ? 2 : 2.6);
+    let colour = null;
+    for (const i of particles) {
+      if (colours[i] !== colour) context.fillStyle = palette[(colour = colours[i])];
+      // Squares this small read as dots, and cost a fraction of what circles do.
+      context.fillRect(points[2 * i] - size / 2, points[2 * i + 1] - size / 2, size, size);
+    }
+  }
+
+  function drawFollowed(particle, points) {
+    const ink = getComputedStyle(canvas).color;
+    stroke(context, ink, 2, () => traceSteps(context, particle, 0, panel.clock.length - 1));
+    stroke(context, ink, 3, () => context.arc(points[2 * particle], points[2 * particle + 1], 6 * pixel, 0, 7));
+    context.fillStyle = palette[colours[particle]];
+    context.fill();
+  }
+
+  const goal = new Path2D();
+  for (const [x, y, radius] of panel.goal) {
+    goal.moveTo(x + radius, y);
+    goal.arc(x, y, radius, 0, 7);
+  }
+  const backdrop = new OffscreenCanvas(1, 1);
+
+  function paint(now, followed) {
+    pixel = (2 * UNITS * devicePixelRatio) / canvas.width;
+    if (backdrop.width !== canvas.width) {
+      backdrop.width = backdrop.height = canvas.width;
+      Object.assign(inPlaneUnits(backdrop.getContext("2d")), { fillStyle: neutral(0.16) }).fill(goal);
+    }
+    const points = pointsAt(now);
+    context.reset();
+    drawImage(backdrop);
+    if (densityAt) drawImage(densityAt(now));
+    if (gridAt) drawGrid(gridAt(now));
+    if (arrowsAt) drawArrows(arrowsAt(now));
+    context.globalAlpha = followed === null ? 1 : 0.4;
+    if (panel.trails) drawTrails(frameBefore(panel.clock, now), points);
+    if (panel.particles) drawParticles(points);
+    context.globalAlpha = 1;
+    if (followed !== null) drawFollowed(followed, points);
+  }
+
+  paint.nearest = (now, event) => {
+    const x = ((2 * event.offsetX) / canvas.clientWidth - 1) * UNITS;
+    const y = (1 - (2 * event.offsetY) / canvas.clientHeight) * UNITS;
+    const points = pointsAt(now);
+    const gaps = Array.from({ length: count }, (_, i) => Math.hypot(points[2 * i] - x, points[2 * i + 1] - y));
+    return gaps.reduce((best, gap, i) => (gap < gaps[best] ? i : best), 0);
+  };
+  return paint;
+}
+
+// Points, ticks and the floor come in units of the plotting area, from 0 to 1.
+function chartPainter(canvas, panel, palette) {
+  const context = canvas.getContext("2d");
+  return (now) => {
+    const { color: ink, fontFamily } = getComputedStyle(canvas);
+    const [width, height] = [canvas.width / devicePixelRatio, canvas.height / devicePixelRatio];
+    const place = ([x, y]) => [48 + x * (width - 72), height - 40 - y * (height - 56)];
+    const line = (colour, points, lineWidth = 1) => {
+      context.beginPath();
+      for (const point of points) context.lineTo(...place(point));
+      Object.assign(context, { strokeStyle: colour, lineWidth }).stroke();
+    };
+    const label = (text, point, textAlign, dx, dy) => {
+      const [x, y] = place(point);
+      Object.assign(context, { fillStyle: ink, textAlign }).fillText(text, x + dx, y + dy);
+    };
+    context.reset();
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = `12px ${fontFamily}`;
+    for (const [y, text] of panel.y_ticks) {
+      line(neutral(0.25), [[0, y], [1, y]]);
+      label(text, [0, y], "right", -6, 4);
+    }
+    for (const [x, text] of panel.x_ticks) label(text, [x, 0], "center", 0, 16);
+    label(panel.x_name, [0.5, 0], "center", 0, 32);
+    if (panel.floor) {
+      const [y, text] = panel.floor;
+      line(palette[3], [[0, y], [1, y]], 1.5);
+      label(text, [1, y], "right", 0, 15);
+    }
+    line(palette[4], panel.points, 2);
+    if (panel.cursor) {
+      const x = panel.cursor[frameBefore(panel.clock, now)];
+      line(palette[1], [[x, 0], [x, 1]], 2);
+    }
+  };
+}
+
+const PAINTERS = { sheet: sheetPainter, plane: planePainter, chart: chartPainter };

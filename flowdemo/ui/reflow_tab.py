@@ -1,0 +1,48 @@
+"""The Reflow tab: six ways to a straighter flow, on one clock."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import gradio as gr
+
+from flowdemo.plane.reflow import REFLOW_MODELS, REFLOW_TARGETS, reflow
+from flowdemo.ui import controls, plane_views
+from flowdemo.ui.live import LiveTab, Preset
+
+EXPLANATION = r"""
+A flow is straight when $S = \int \mathbb{E}\,\|(Z_1 - Z_0) - v(Z_t, t)\|^2\,dt = 0$, and then one
+step is enough. Reflow trains each *rectified* flow on the start and end points of the one before.
+*Minibatch OT* pairs nearby points instead, and a *distilled* student learns the jump itself.
+"""
+PRESETS = [
+    Preset(
+        "One step",
+        {"steps": 1},
+        "In one step rectified-1 sends everything to the centre, the mean of the data. After one "
+        "round of reflow the same single step lands on the modes.",
+    ),
+    Preset(
+        "Bent and straight",
+        {"steps": 50},
+        "With many steps all reach the ring, but rectified-1 dives inwards first. Reflow keeps its "
+        "end points, and so its cost, and removes the detour.",
+    ),
+    Preset(
+        "Curved target, two steps",
+        {"target": "moons", "steps": 2},
+        "Two steps are far too few for the bent flow, and plenty for the straightened ones.",
+    ),
+]
+
+
+def build(opened: Callable[..., Any]) -> None:
+    tab = LiveTab("reflow", EXPLANATION, PRESETS)
+    with tab.sidebar:
+        with gr.Row():
+            target = controls.dropdown("Target", REFLOW_TARGETS, "ring")
+            model = controls.dropdown("Model", ["all", *REFLOW_MODELS], "all")
+        common = plane_views.common_controls(reflow, ("particles", "trails", "arrows", "grid"))
+    tab.connect(
+        opened, {"target": target, "model": model} | common, partial(plane_views.draw, reflow)
+    )

@@ -1,0 +1,52 @@
+"""A blocking computation as a generator, which is the only kind of work that Gradio can stop."""
+
+import contextlib
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+Update = TypeVar("Update")
+Report = Callable[[Callable[[], Update]], None]  # takes a way to make an update, if one is due
+
+SECONDS_BETWEEN_UPDATES = 0.25
+_ABANDONED_AFTER_SECONDS = 30
+
+
+class _StoppedError(Exception):
+    pass
+
+
+def streamed(work: Callable[[Report[Update]], Update]) -> Iterator[Update]:
+    """Yield what `work` reports and then its result. Once closed, it ends at its next report."""
+    updates: queue.Queue[tuple[Update | Exception, bool]] = queue.Queue(maxsize=1)
+    closed, due = threading.Event(), 0.0
+
+    def report(make_update: Callable[[], Update]) -> None:
+        nonlocal due
+        if closed.is_set():
+            raise _StoppedError
+        if time.monotonic() >= due:
+            updates.put((make_update(), False), timeout=_ABANDONED_AFTER_SECONDS)
+            due = time.monotonic() + SECONDS_BETWEEN_UPDATES
+
+    def run() -> None:
+        outcome: Update | Exception
+        try:
+            outcome = work(report)
+        except Exception as error:
+            outcome = error
+        with contextlib.suppress(queue.Full):
+            updates.put((outcome, True), timeout=0 if closed.is_set() else _ABANDONED_AFTER_SECONDS)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        is_last = False
+        while not is_last:
+            update, is_last = updates.get(timeout=10 * _ABANDONED_AFTER_SECONDS)
+            if isinstance(update, Exception):
+                raise update
+            yield update
+    finally:
+        closed.set()

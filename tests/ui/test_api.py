@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from gradio_client import Client
+from gradio_client.exceptions import AppError
+from PIL import Image
+
+import flowdemo
+
+
+@pytest.fixture(scope="module")
+def client(url):
+    client = Client(url, verbose=False, analytics_enabled=False)
+    yield client
+    client.close()
+
+
+def test_only_the_documented_endpoints_are_listed(client):
+    endpoints = client.view_api(return_format="dict")["named_endpoints"]
+    assert set(endpoints) == {"/sample_digits", "/flow", "/bridge", "/reflow"}
+
+
+def test_sample_digits(client):
+    png, figures = client.predict(digits="37", count=1, seed=4, api_name="/sample_digits")
+    expected = flowdemo.sample_digits("37", count=1, seed=4)
+    pixels = np.asarray(Image.open(png))[::4, ::4] / 255
+    assert pixels == pytest.approx(np.hstack(expected.images.numpy()), abs=0.002)
+    assert (figures["nfe"], figures["passes"], figures["read_as_asked"]) == (10, 20, 2)
+
+
+@pytest.mark.parametrize("name", ["flow", "bridge", "reflow"])
+def test_scenes(client, name):
+    file, figures = client.predict(particles=100, steps=3, api_name=f"/{name}")
+    expected = getattr(flowdemo, name)(particles=100, steps=3)
+    assert (np.load(file)["states"] == expected.states.numpy()).all()
+    assert figures[expected.panels[0].title]["cost"] == expected.panels[0].metrics.cost
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"steps": 2.5}, "steps must be a whole number"),
+        ({"steps": True}, "steps must be a whole number"),
+        ({"seed": 1e30}, "seed must be"),
+        ({"solver": ["euler"]}, "solver must be one of"),
+        ({"count": 100, "steps": 100, "solver": "rk4"}, "work limit"),
+        ({"digits": 1, "count": 1, "solver": "adaptive_heun", "tolerance": 1e-12}, "work limit"),
+    ],
+)
+def test_bad_settings_get_one_sentence(client, settings, message):
+    with pytest.raises(AppError, match=message):
+        client.predict(**settings, api_name="/sample_digits")

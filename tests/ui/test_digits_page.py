@@ -1,0 +1,88 @@
+import base64
+import io
+import threading
+import time
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import expect
+
+from flowdemo import sample_digits
+from flowdemo.core.solvers import Trace
+from flowdemo.ui import live
+
+
+def test_it_opens_moving_and_plays_without_the_server(visit):
+    visitor = visit(reduced_motion="no-preference")
+    expect(visitor.player.locator(".bar")).to_be_in_viewport(ratio=1)
+    requests, first = [], visitor.pixels()
+    visitor.page.on(
+        "request", lambda request: "gradio_api" in request.url and requests.append(request)
+    )
+    expect(visitor.readout).to_have_text("t = 1.00")
+    assert visitor.pixels() != first and not requests
+
+    visitor.press("Pause")
+    visitor.player.get_by_role("slider").press("Home")
+    visitor.page.keyboard.press("ArrowRight")
+    expect(visitor.readout).to_have_text("t = 0.20")  # the first of five real steps
+    visitor.press("Next step")
+    expect(visitor.readout).to_have_text("t = 0.40")
+
+
+def test_the_canvas_and_the_download_show_pythons_digits(visit):
+    visitor = visit()
+    visitor.page.get_by_label("Digits: pick").press_sequentially("x")
+    expect(visitor.player.locator(".message")).to_contain_text("digits must be")
+    visitor.page.get_by_label("Digits: pick").fill("<b>2</b>")
+    expect(visitor.player.locator(".message")).to_contain_text("<b>2</b>")
+    visitor.page.get_by_label("Digits: pick").fill("2 0 2 7")
+    for count in "5231":  # the last change wins
+        visitor.number("Samples per digit").fill(count)
+    expect(visitor.figure("read as asked")).to_have_text("4/4")
+
+    expected = np.hstack(sample_digits("2027", count=1).images.numpy()) * 255
+    canvas = io.BytesIO(base64.b64decode(visitor.pixels().split(",")[1]))
+    for file in (canvas, visitor.download("PNG")):
+        shown = Image.open(file).convert("L").resize((4 * 28, 28), Image.Resampling.NEAREST)
+        assert abs(np.asarray(shown) - expected).max() < 1.5
+    assert Image.open(visitor.download("GIF")).n_frames > 30
+
+
+def test_presets_and_controls_that_do_not_apply(visit):
+    visitor = visit()
+    visitor.press("One step: the average")
+    expect(visitor.figure("network passes")).to_have_text("1")
+    expect(visitor.player.locator(".note")).to_contain_text("average of the class")
+    visitor.press("7")
+    visitor.choose("Solver", "dopri5 (adaptive)")
+    expect(visitor.number("Steps")).to_have_count(0)
+    expect(visitor.page.get_by_label("Tolerance")).to_be_visible()
+    evaluations = sample_digits(7, 8, guidance=1, solver="dopri5").nfe
+    expect(visitor.figure("evaluations")).to_have_text(str(evaluations))
+
+
+def test_slow_work_waits_for_run_and_ends_on_stop_or_close(visit, monkeypatch):
+    monkeypatch.setattr(live, "QUICK_BUDGET", live.Budget(evaluations=20))
+    visitor, evaluate, workers = visit(), Trace.__call__, []
+
+    def slowly(*arguments):
+        workers.append(threading.current_thread())
+        time.sleep(0.2)
+        return evaluate(*arguments)
+
+    visitor.number("Steps").fill("100")
+    expect(visitor.player.locator(".message")).to_contain_text("a few seconds")
+    monkeypatch.setattr(Trace, "__call__", slowly)
+    for interrupt in (lambda: visitor.press("Stop"), visitor.page.close):
+        visitor.press("Run")
+        expect(visitor.player.locator(".busy")).to_contain_text("t = 0.0")
+        interrupt()
+        workers[-1].join(timeout=20)  # the whole run would take 40 seconds
+        assert not workers[-1].is_alive()
+
+
+def test_on_a_phone_nothing_overflows(visit):
+    visitor = visit(width=390, height=800)
+    assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert 340 < visitor.canvases.first.bounding_box()["width"] < 390
