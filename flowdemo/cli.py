@@ -112,10 +112,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> None:
     settings = vars(_parser().parse_args(arguments))
     from flowdemo.core.checks import SettingError
-    from flowdemo.core.hardware import keep_freed_memory
     from flowdemo.models import library
 
-    keep_freed_memory()
     try:
         if "weights" in settings:
             library.add(settings.pop("weights"))

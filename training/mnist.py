@@ -60,7 +60,7 @@ MODELS = {
         data={"p_uncond": 0.1, "logit_normal_share": 0.5},
         path="linear",
         pixel_range=[-1, 1],
-        sampling=CLASSIC.sampling | {"guidance": 1.1, "solver": "midpoint", "steps": 5},
+        sampling=CLASSIC.sampling | {"guidance": 1.15, "solver": "midpoint", "steps": 5},
     ),
     "classic": CLASSIC,
     "classic-time": replace(

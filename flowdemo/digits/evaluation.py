@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from scipy.stats import binomtest, mannwhitneyu
+from torch import Tensor
 from tqdm import tqdm
 
 from flowdemo.digits.data import Digits
@@ -38,13 +40,26 @@ def evaluate(model: str | Path, per_digit: int = PER_DIGIT, **settings: Any) -> 
 class Closeness:
     """Pixel distances to the nearest training image. Copies would pull them towards zero."""
 
-    median: float
-    lowest_percent: float
+    distances: Tensor
 
     @classmethod
     def of(cls, digits: Digits, training_set: Digits) -> "Closeness":
-        distances = nearest_distances(digits.images, training_set.images)
-        return cls(distances.quantile(0.5).item(), distances.quantile(0.01).item())
+        return cls(nearest_distances(digits.images, training_set.images))
+
+    @property
+    def median(self) -> float:
+        return self.distances.quantile(0.5).item()
+
+    @property
+    def lowest_percent(self) -> float:
+        return self.distances.quantile(0.01).item()
+
+    def is_closer_than(self, other: "Closeness") -> bool:
+        """Beyond chance, at the 1% level: either overall, or in the tail where copies would be."""
+        overall = mannwhitneyu(self.distances, other.distances, alternative="less")
+        in_tail = int((self.distances < other.lowest_percent).sum())
+        tail = binomtest(in_tail, len(self.distances), 0.01, alternative="greater")
+        return bool(min(overall.pvalue, tail.pvalue) < 0.01)
 
 
 def denoiser_psnr(model: str | Path, test_set: Digits) -> dict[float, tuple[float, float]]:

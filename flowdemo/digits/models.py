@@ -1,6 +1,7 @@
 """A trained digit flow, made ready to sample quickly."""
 
 import copy
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -10,11 +11,11 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from flowdemo.core.fields import ConditionalField
-from flowdemo.core.hardware import best_device, has_fast_bfloat16
+from flowdemo.core.hardware import best_device, has_fast_bfloat16, reuse_large_blocks
 from flowdemo.models import checkpoints
 from flowdemo.models.checkpoints import Config
 
-_CHUNK = 128  # images a pass: more than this falls out of a CPU's cache
+_CHUNK = 160  # images a pass: more than this falls out of a CPU's cache
 
 
 def tuned(network: nn.Module, device: torch.device, dtype: torch.dtype) -> nn.Module:
@@ -38,6 +39,7 @@ class DigitModel:
 
     @classmethod
     def of(cls, config: Config, network: nn.Module, device: torch.device) -> "DigitModel":
+        reuse_large_blocks()
         precise = tuned(network, device, torch.float32)
         quick = tuned(network, device, torch.bfloat16) if has_fast_bfloat16(device) else precise
         return cls(config, device, precise, quick)
@@ -46,7 +48,8 @@ class DigitModel:
         network = self.precise if precise else self.quick
 
         def velocity(x: Tensor, t: Tensor, classes: Tensor) -> Tensor:
-            chunks = zip(x.split(_CHUNK), t.split(_CHUNK), classes.split(_CHUNK), strict=True)
+            count = math.ceil(len(x) / _CHUNK)
+            chunks = zip(x.chunk(count), t.chunk(count), classes.chunk(count), strict=True)
             return torch.cat([network(*chunk) for chunk in chunks])
 
         return velocity

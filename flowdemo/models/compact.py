@@ -32,7 +32,7 @@ class Residual(nn.Module):
     def forward(self, x: Tensor, embedding: Tensor) -> Tensor:
         scale, shift = self.modulation(embedding)[:, :, None, None].chunk(2, dim=1)
         hidden = torch.addcmul(shift, self.first(F.silu(x)), 1 + scale)
-        return x + self.second(F.silu(hidden))
+        return self.second(F.silu(hidden, inplace=True)).add_(x)
 
 
 class Mixer(nn.Module):

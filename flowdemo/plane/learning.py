@@ -19,7 +19,7 @@ from flowdemo.plane.drawing import HALF_WIDTH
 from flowdemo.plane.tasks import Task
 
 P_UNCOND = 0.2
-LIVE_RECIPE = Recipe(1, 3000, batch=512, learning_rate=1e-2, warmup=20, clip=10)
+LIVE_RECIPE = Recipe(1, 2500, batch=512, learning_rate=1e-2, warmup=20, clip=10)
 
 load_network = checkpoints.cached(checkpoints.load)
 

@@ -21,7 +21,7 @@ def captions(panel: Panel) -> dict[str, str]:
             return "–"
         if isinstance(value, int):
             return f"{value:,}"
-        return f"{value:.3f}" if value < 1 else f"{value:.2f}"
+        return f"{value:,.{3 if value < 0.9995 else 2 if value < 100 else 0}f}"
 
     texts = {name: text(value) for name, value in figures(panel).items()}
     return texts | {"modes": f"{panel.metrics.modes_covered}/{panel.metrics.modes}"}

@@ -52,7 +52,8 @@ def _draw(axes: Axes, panel: Panel, layers: tuple[str, ...]) -> Update:
         artists["arrows"] = arrows = axes.quiver(
             *tails, *tails, color="0.4", angles="xy", scale_units="xy", scale=1
         )
-    artists["particles"] = dots = axes.scatter(*states[0].T, s=5, c=colours, linewidths=0, zorder=3)
+    x, y = states[0].T
+    artists["particles"] = dots = axes.scatter(x, y, s=5, c=colours, linewidths=0, zorder=3)
     for name, artist in artists.items():
         artist.set_visible(name in panel.layers or name in {"trails", "particles"} & set(layers))
 

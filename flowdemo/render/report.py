@@ -68,6 +68,5 @@ def _copying(samples: dict[str, Digits], training_set: Digits, test_set: Digits)
     yield _row("test digits", f"{test.median:.2f}", f"{test.lowest_percent:.2f}", "")
     for model, digits in samples.items():
         own = Closeness.of(digits, training_set)
-        ratio = min(own.median / test.median, own.lowest_percent / test.lowest_percent)
-        verdict = "no closer" if ratio >= 1 else f"up to {1 - ratio:.1%} closer"
+        verdict = "closer" if own.is_closer_than(test) else "no closer"
         yield _row(model, f"{own.median:.2f}", f"{own.lowest_percent:.2f}", verdict)

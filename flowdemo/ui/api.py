@@ -8,13 +8,15 @@ import gradio as gr
 from gradio.processing_utils import save_bytes_to_cache
 
 from flowdemo.core.checks import SettingError
+from flowdemo.core.solvers import WorkLimitError
 from flowdemo.digits.sampling import sample_digits, takes_classes
 from flowdemo.digits.scoring import read_digits
 from flowdemo.plane.bridges import bridge
 from flowdemo.plane.flows import flow
 from flowdemo.plane.reflow import reflow
 from flowdemo.render import captions, digits, plane
-from flowdemo.ui.live import WEB_BUDGET
+from flowdemo.ui.live import QUICK_BUDGET, WEB_BUDGET
+from flowdemo.ui.threads import on_own_thread, on_shared_thread
 
 Reply = tuple[str, bytes, dict[str, Any]]  # the file's name and content, and the figures
 
@@ -37,9 +39,15 @@ def _add_endpoint(
 ) -> None:
     """An endpoint with the use case's own parameters and defaults."""
 
+    def compute(*values: Any) -> Reply:
+        try:
+            return on_shared_thread(lambda: reply(use_case(*values, budget=QUICK_BUDGET)))
+        except WorkLimitError:
+            return on_own_thread(lambda: reply(use_case(*values, budget=WEB_BUDGET)))
+
     def endpoint(*values: Any) -> tuple[gr.FileData, dict[str, Any]]:
         try:
-            name, content, figures = reply(use_case(*values, budget=WEB_BUDGET))
+            name, content, figures = compute(*values)
         except SettingError as error:
             raise gr.Error(str(error), print_exception=False) from error
         path = save_bytes_to_cache(content, name, cache.GRADIO_CACHE)

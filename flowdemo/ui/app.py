@@ -1,10 +1,12 @@
 """The page, and how it is served."""
 
+import os
 from typing import Any
 
 import gradio as gr
 
 from flowdemo.core import checks
+from flowdemo.core.hardware import reuse_large_blocks
 from flowdemo.ui import (
     api,
     bridges_tab,
@@ -28,6 +30,9 @@ _TITLE = "<h1>flowdemo</h1><span>Flow matching, from noise to data</span>"
 
 
 def build_app() -> gr.Blocks:
+    # By default Gradio summarises all past events with pandas after each one, for its monitor.
+    os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", "1000000000")
+    reuse_large_blocks()
     with gr.Blocks(
         title="flowdemo", analytics_enabled=False, fill_width=True, delete_cache=(600, 600)
     ) as demo:
@@ -70,6 +75,7 @@ def launch(demo: gr.Blocks, port: int | None = None, **options: Any) -> None:
         footer_links=["api", "settings"],
         ssr_mode=False,
         run_history=False,
+        enable_monitoring=False,
         max_file_size="30mb",
         state_session_capacity=200,
         **options,

@@ -27,7 +27,7 @@ more legible and less varied.
 """
 PRESETS = [
     Preset(
-        "Best quality",
+        "The defaults",
         {},
         "Drag the time bar: the network's prediction settles on a digit long before the state "
         "shows one. An orange frame marks a sample that the classifier misreads.",

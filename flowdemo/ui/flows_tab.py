@@ -52,10 +52,10 @@ PRESETS = [
 ]
 _VIEWS = {
     "flow": "one flow",
-    "crossing": "crossing lines",
-    "paths": "three paths",
+    "crossing": "crossing",
+    "paths": "3 paths",
     "guidance": "guidance",
-    "sde": "ODE and SDE",
+    "sde": "ODE, SDE",
 }
 
 

@@ -19,15 +19,16 @@ from flowdemo.plane.tasks import Task
 from flowdemo.ui import components
 from flowdemo.ui.panels import Json
 from flowdemo.ui.payload import encode
-from flowdemo.ui.streaming import Report, streamed
+from flowdemo.ui.threads import Report, on_own_thread, on_shared_thread, streamed
 
 QUICK_BUDGET = Budget(flops=3e11, evaluations=400)
 WEB_BUDGET = Budget(flops=6e12, evaluations=1_000)
 
 # The page's own events. Our checks stand in for Gradio's, which let too much through.
 PAGE_EVENT: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-_QUICK = PAGE_EVENT | {"preprocess": False, "concurrency_id": "quick", "concurrency_limit": 4}
-_LONG = PAGE_EVENT | {"preprocess": False, "concurrency_id": "long", "concurrency_limit": 2}
+_QUICK: Json = PAGE_EVENT | {"preprocess": False, "concurrency_id": "quick", "concurrency_limit": 4}
+_LONG: Json = _QUICK | {"concurrency_id": "long", "concurrency_limit": 2}
+_INLINE_MATHS: list[Json] = [{"left": "$", "right": "$", "display": False}]
 
 Settings = dict[str, Any]
 
@@ -73,8 +74,7 @@ class LiveTab:
         self.name, self.presets = name, presets
         with gr.Row():
             with gr.Column(scale=100, min_width=340):
-                delimiters = [{"left": "$", "right": "$", "display": False}]
-                gr.Markdown(explanation, latex_delimiters=delimiters, elem_classes="explanation")
+                gr.Markdown(explanation, latex_delimiters=_INLINE_MATHS, elem_classes="explanation")
                 with gr.Row(elem_classes="presets", visible=bool(presets)):
                     self._preset_buttons = [gr.Button(each.label, size="sm") for each in presets]
                 self.player = components.player()
@@ -114,14 +114,13 @@ class LiveTab:
         settings = dict(zip(self._names, values, strict=True))
         if settings == visit.settings:
             return gr.skip()
-        job = Job(settings, visit, QUICK_BUDGET)
         try:
-            return self._show(job, self._draw(job))
+            view = on_shared_thread(lambda: self._draw(Job(settings, visit, QUICK_BUDGET)))
         except WorkLimitError:
-            message = {"message": "These settings take a few seconds.", "can_run": True}
+            view = View({"message": "These settings take a few seconds.", "can_run": True})
         except SettingError as error:
-            message = {"message": str(error)}
-        return self._show(job, View(message))
+            view = View({"message": str(error)})
+        return self._show(visit, settings, view)
 
     def _long_job(self, prepare: Callable[[Job], None] | None) -> Callable[..., Iterator[str]]:
         def handler(visit: Visit, *values: Any) -> Iterator[str]:
@@ -140,16 +139,15 @@ class LiveTab:
             yield encode(busy("Starting…"))
             for view in streamed(work):
                 is_partial = "busy" in view.scene
-                job = Job(settings, visit, WEB_BUDGET)
-                yield encode(view.scene) if is_partial else self._show(job, view)
+                yield encode(view.scene) if is_partial else self._show(visit, settings, view)
 
         return handler
 
-    def _show(self, job: Job, view: View) -> str:
-        job.visit.settings, job.visit.downloads = job.settings, view.downloads
+    def _show(self, visit: Visit, settings: Settings, view: View) -> str:
+        visit.settings, visit.downloads = settings, view.downloads
         scene = view.scene | {"downloads": list(view.downloads)}
         for preset in self.presets:
-            if (self._defaults | preset.settings).items() <= job.settings.items():
+            if (self._defaults | preset.settings).items() <= settings.items():
                 scene["note"] = preset.notice
         return encode(scene)
 
@@ -159,4 +157,5 @@ class LiveTab:
         if ending not in visit.downloads:
             gr.Warning("This picture has expired: change any setting to draw it again.")
             return ""
-        return f"{self.name}.{ending}:{base64.b64encode(visit.downloads[ending]()).decode()}"
+        content = on_own_thread(visit.downloads[ending])
+        return f"{self.name}.{ending}:{base64.b64encode(content).decode()}"

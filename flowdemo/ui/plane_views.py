@@ -22,7 +22,7 @@ from flowdemo.ui.payload import encode
 UseCase = Callable[..., Scene]
 
 DRAWING = "drawing"
-DRAWING_CHOICE = ("✎ your drawing", DRAWING)
+DRAWING_CHOICE = ("✎ drawing", DRAWING)
 _MAX_PAYLOAD = 990_000  # bytes
 _FRAME_LIMITS = (201, 31, 16, 8, 4, 2)
 _NETWORKS_KEPT = 8

@@ -25,10 +25,11 @@ def test_dropping_half_of_the_data_halves_recall_not_precision(normal):
 
 
 def test_a_few_copies_are_noticed(normal):
-    training, fresh = (Digits(normal(200, 28, 28, seed=s), torch.zeros(200)) for s in (0, 1))
-    assert Closeness.of(fresh, training).lowest_percent > 30
-    fresh.images[:5] = training.images[:5]
-    assert Closeness.of(fresh, training).lowest_percent < 1e-3
+    training, test, fresh = (Digits(normal(500, 8, 8, seed=s), torch.zeros(500)) for s in range(3))
+    honest = Closeness.of(test, training)
+    assert not Closeness.of(fresh, training).is_closer_than(honest)
+    fresh.images[:15] = training.images[:15]
+    assert Closeness.of(fresh, training).is_closer_than(honest)
 
 
 def test_psnr():

@@ -79,7 +79,7 @@ class Visitor:
 
 @pytest.fixture
 def visit(browser, url):
-    """Opens the app, still unless asked otherwise. No page may log an error or call another host."""
+    """Opens the app, paused by default. No page may log an error or call another host."""
     pages, faults = [], []
 
     def start(width=1366, height=768, reduced_motion="reduce"):

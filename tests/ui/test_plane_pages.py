@@ -47,7 +47,7 @@ def test_draw_train_and_stop(visit):
     expect(titles.first).to_have_text(re.compile(r"Samples after [\d,]{3,} steps"))
     expect(titles.last).to_have_text("Loss")
     visitor.press("Stop")
-    expect(titles.last).to_have_text(re.compile(r"Learned live, (?!3,000)"))
+    expect(titles.last).to_have_text(re.compile(r"Learned live, (?!2,500)"))
     expect(visitor.player.locator(".bar")).to_be_visible()
 
 

@@ -132,6 +132,7 @@ function viewOf(panel) {
 
 function arrange() {
   if (!scene || !stage.clientWidth) return;
+  root.classList.toggle("narrow", stage.clientWidth < NARROW);
   const { rows, heights, beside, statsColumns } = bestArrangement(scene.panels, stage.clientWidth, stage.clientHeight);
   stage.classList.toggle("beside", beside);
   stage.style.setProperty("--stats-columns", statsColumns);

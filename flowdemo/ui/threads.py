@@ -1,10 +1,16 @@
-"""A blocking computation as a generator, which is the only kind of work that Gradio can stop."""
+"""The threads that compute. Gradio's own never do.
+
+Each thread that calls torch keeps a team of OpenMP helpers for life, and once the helpers outnumber
+the cores they all sleep between operations: with two teams, sampling takes 1.6 times as long. So
+quick work shares one thread, and long work gets one that ends with it.
+"""
 
 import contextlib
 import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Update = TypeVar("Update")
@@ -14,12 +20,27 @@ SECONDS_BETWEEN_UPDATES = 0.25
 _ABANDONED_AFTER_SECONDS = 30
 
 
+_shared_thread = ThreadPoolExecutor(max_workers=1)
+
+
 class _StoppedError(Exception):
     pass
 
 
+def on_shared_thread(work: Callable[[], Update]) -> Update:
+    return _shared_thread.submit(work).result()
+
+
+def on_own_thread(work: Callable[[], Update]) -> Update:
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        return thread.submit(work).result()
+
+
 def streamed(work: Callable[[Report[Update]], Update]) -> Iterator[Update]:
-    """Yield what `work` reports and then its result. Once closed, it ends at its next report."""
+    """Long work as a generator, the only kind that Gradio can stop.
+
+    It yields what `work` reports, and then its result. Once closed, it ends at its next report.
+    """
     updates: queue.Queue[tuple[Update | Exception, bool]] = queue.Queue(maxsize=1)
     closed, due = threading.Event(), 0.0
 

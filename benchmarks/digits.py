@@ -1,0 +1,83 @@
+"""40 digits: `fast` against the classic recipe, and through each way in."""
+
+import itertools
+import subprocess
+import sys
+import tempfile
+from functools import partial
+
+import torch
+from gradio_client import Client
+from torch import nn
+
+from benchmarks import harness
+from benchmarks.harness import median_ms, show
+from flowdemo import sample_digits
+from flowdemo.models.classic import ClassicUNet
+
+EMPTY_APP = """
+import random, gradio as gr
+with gr.Blocks(analytics_enabled=False) as demo:
+    script = "watch('value', () => element.parentNode.dataset.shown = props.value)"
+    output = gr.HTML("0", js_on_load=script + "; element.parentNode.id = 'output'")
+    gr.Button("Shuffle").click(
+        lambda: str(random.random()), None, output, api_name="empty", show_progress="hidden"
+    )
+demo.launch()
+"""
+
+
+@torch.no_grad()
+def plain_classic_recipe(network: nn.Module) -> torch.Tensor:
+    """γ = 5 and 50 Euler steps, in eager float32, as one would first write it."""
+    x, classes = torch.randn(40, 1, 28, 28), torch.eye(10).repeat(4, 1)
+    for step in range(50):
+        t = torch.full((40,), step / 50)
+        unconditional = network(x, t, torch.zeros_like(classes))
+        x = x + (unconditional + 5 * (network(x, t, classes) - unconditional)) / 50
+    return x
+
+
+def main() -> None:
+    harness.print_machine()
+    seeds, classic = itertools.count(), ClassicUNet().eval()  # its weights do not affect its speed
+
+    def fast() -> torch.Tensor:
+        return sample_digits(seed=next(seeds)).images
+
+    plain, python = harness.taking_turns(
+        [(lambda: plain_classic_recipe(classic), 1), (fast, 15)], 3
+    )
+    show("The classic recipe, plain", plain)
+    show("fast, Python", python, f"{plain / python:.0f}× sooner")
+    for count in (1, 40):
+        ms = median_ms(partial(sample_digits, count=count), repeats=5)
+        show(f"  {10 * count} digits instead", ms)
+
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "flowdemo", "sample", "--out", f"{folder}/a.png"]
+        ms = median_ms(lambda: subprocess.run(command, capture_output=True, check=True), 3, 0)
+        show("fast, the command, with starting Python and torch", ms)
+
+    with harness.served(*harness.APP) as url:
+        client = Client(url, verbose=False, analytics_enabled=False)
+        request = partial(client.predict, api_name="/sample_digits")
+        ms, python = harness.taking_turns([(request, 10), (fast, 10)], rounds=5)
+        show(
+            "fast, gradio_client, to a PNG on disk", ms, f"{ms / python:.2f}× Python's {python:.0f}"
+        )
+        client.close()
+        with harness.opened(url) as page:
+            page.get_by_label("number input for Samples per digit").fill("4")
+            player = page.locator(".player[data-shown]")
+            clicked = harness.click_to_paint_ms(page.get_by_role("button", name="Shuffle"), player)
+            show("fast, click to picture in Chromium", clicked)
+
+    with harness.served("-c", EMPTY_APP) as url, harness.opened(url) as page:
+        button = page.get_by_role("button", name="Shuffle")
+        empty = harness.click_to_paint_ms(button, page.locator("#output"))
+        show("An empty Gradio handler, click to picture", empty)
+
+
+if __name__ == "__main__":
+    main()
