@@ -1,11 +1,14 @@
 """40 digits: `fast` against the classic recipe, and through each way in."""
 
 import itertools
+import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
 
+import httpx
 import torch
 from gradio_client import Client
 from torch import nn
@@ -15,6 +18,7 @@ from benchmarks.harness import median_ms, show
 from flowdemo import sample_digits
 from flowdemo.models.classic import ClassicUNet
 
+API = "/sample_digits"
 EMPTY_APP = """
 import random, gradio as gr
 with gr.Blocks(analytics_enabled=False) as demo:
@@ -36,6 +40,27 @@ def plain_classic_recipe(network: nn.Module) -> torch.Tensor:
         unconditional = network(x, t, torch.zeros_like(classes))
         x = x + (unconditional + 5 * (network(x, t, classes) - unconditional)) / 50
     return x
+
+
+def web_api(url: str, python_call: Callable[[], object]) -> None:
+    """Each request ends with the PNG downloaded."""
+    http = httpx.Client(base_url=f"{url}/gradio_api/call")
+
+    def over_http() -> None:
+        event = http.post("/v2/sample_digits", json={"seed": 1}).json()["event_id"]
+        picture, _ = json.loads(http.get(f"/sample_digits/{event}").text.rsplit("data: ")[-1])
+        http.get(picture["url"]).raise_for_status()
+
+    # By default the client loads its certificates three times a call, even for a plain http:// URL.
+    client = partial(Client, url, verbose=False, analytics_enabled=False)
+    ways: dict[str, Callable[[], object]] = {
+        "plain HTTP": over_http,
+        "gradio_client, ssl_verify=False": partial(client(ssl_verify=False).predict, api_name=API),
+        "gradio_client": partial(client().predict, api_name=API),
+    }
+    python, *others = harness.taking_turns([(way, 7) for way in (python_call, *ways.values())], 5)
+    for name, ms in zip(ways, others, strict=True):
+        show(f"fast, web API, {name}", ms, f"{ms / python:.2f}× Python's {python:.0f} ms")
 
 
 def main() -> None:
@@ -60,13 +85,7 @@ def main() -> None:
         show("fast, the command, with starting Python and torch", ms)
 
     with harness.served(*harness.APP) as url:
-        client = Client(url, verbose=False, analytics_enabled=False)
-        request = partial(client.predict, api_name="/sample_digits")
-        ms, python = harness.taking_turns([(request, 10), (fast, 10)], rounds=5)
-        show(
-            "fast, gradio_client, to a PNG on disk", ms, f"{ms / python:.2f}× Python's {python:.0f}"
-        )
-        client.close()
+        web_api(url, fast)
         with harness.opened(url) as page:
             page.get_by_label("number input for Samples per digit").fill("4")
             player = page.locator(".player[data-shown]")

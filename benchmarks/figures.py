@@ -30,7 +30,7 @@ def training_figure(model: str) -> Figure:
 def sweep_figure() -> Figure:
     figure = Figure(figsize=(8, 2.5), dpi=90, layout="constrained")
     axes = figure.add_subplot()
-    axes.imshow(sweep_sheet(denoise(example_digits()[5]), range(len(SWEEP))), "gray")
+    axes.imshow(sweep_sheet(denoise(example_digits()[2]), range(len(SWEEP))), "gray")
     axes.set_xticks([14 + 28 * i for i in range(len(SWEEP))], [f"σ = {s:g}" for s in SWEEP])
     axes.set_yticks([14, 42], ["noisy", "denoised"])
     return figure

@@ -68,7 +68,7 @@ def _ink(pixels: np.ndarray) -> np.ndarray:
     """How far each pixel's colour is from the paper's around it, from 0 to 1."""
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     paper = np.median(border, axis=0)
-    if np.abs(border - paper).max(axis=1).mean() > 0.01:  # a photo: the light varies
+    if np.median(np.abs(border - paper).max(axis=1)) > 0:  # a photo: the light varies
         paper = _local_paper(pixels)
     contrast = np.abs(pixels - paper).max(axis=2)
     strongest = contrast.max()
@@ -82,17 +82,16 @@ def _ink(pixels: np.ndarray) -> np.ndarray:
 
 def _local_paper(pixels: np.ndarray) -> np.ndarray:
     """The picture without anything as thin as a stroke. Shadows and the table remain."""
-    window = (max(pixels.shape) // 5, max(pixels.shape) // 5, 1)
-    brightness = pixels[..., :3].mean(axis=2)
-    detail = (
-        brightness
-        - ndimage.median_filter(brightness[::8, ::8], 11)
-        .repeat(8, 0)
-        .repeat(8, 1)[: len(brightness), : brightness.shape[1]]
-    )
-    is_dark_ink = (detail**3).sum() < 0
+    window = max(pixels.shape) // 4 + 1
+    brightness = pixels[::4, ::4, :3].mean(axis=2)
+    detail = brightness - ndimage.median_filter(brightness, window // 4 + 1)
+    # Ink is the rare, large deviation. So is a corner of the sheet, hence the stress on the middle.
+    middle = np.outer(*(np.hanning(side) ** 2 for side in detail.shape))
+    is_dark_ink = (middle * detail**3).sum() < 0
     erase = ndimage.grey_closing if is_dark_ink else ndimage.grey_opening
-    paper: np.ndarray = erase(ndimage.gaussian_filter(pixels, (1, 1, 0)), window, mode="nearest")
+    paper: np.ndarray = erase(
+        ndimage.gaussian_filter(pixels, (1, 1, 0)), (window, window, 1), mode="nearest"
+    )
     return paper
 
 
@@ -110,7 +109,9 @@ def _cropped(ink: np.ndarray) -> np.ndarray:
 def _fitted(ink: np.ndarray) -> np.ndarray:
     """Within 20 × 20. A fine pen would fade to nothing at that size, so it is thickened first."""
     inside = np.pad(ink > 0.5, 1)
-    pen = 2 * inside.sum() / (np.diff(inside, axis=0).sum() + np.diff(inside, axis=1).sum()) * 1.27
+    # Counting pixel edges overstates a slanted outline, by 4 / π on average.
+    outline = (np.diff(inside, axis=0).sum() + np.diff(inside, axis=1).sum()) * np.pi / 4
+    pen = 2 * inside.sum() / outline
     if pen < _PEN_WIDTH / 2 * max(ink.shape):
         extra = round((_PEN_WIDTH * max(ink.shape) - pen) / 2)
         ink = ndimage.distance_transform_edt(np.pad(ink, extra) < 0.3) <= extra

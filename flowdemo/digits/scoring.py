@@ -1,15 +1,18 @@
 """Scoring digits with the classifier, against the real-data statistics shipped beside it."""
 
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from flowdemo.core.checks import SettingError
 from flowdemo.core.randomness import seeded
 from flowdemo.digits.data import Digits
 from flowdemo.digits.metrics import coverage, frechet_distance
 from flowdemo.digits.models import tuned
+from flowdemo.digits.sampling import DigitSamples, takes_classes
 from flowdemo.models import checkpoints, library
 from flowdemo.models.classifier import Classifier
 
@@ -50,6 +53,17 @@ def _read(features: Tensor) -> Tensor:
 def read_digits(images: Tensor) -> Tensor:
     """The digit that the classifier sees in each image (n, 28, 28)."""
     return _read(_features(_shipped(), images))
+
+
+def read_as_asked(samples: DigitSamples) -> Tensor | None:
+    """Whether each sample shows its label, if there are labels and a classifier to tell."""
+    if not takes_classes(samples.request.config):
+        return None
+    try:
+        return read_digits(samples.images) == samples.labels
+    except SettingError as error:  # a broken classifier is no reason to withhold the digits
+        warnings.warn(str(error), stacklevel=2)
+        return None
 
 
 def save_statistics(folder: Path, training_set: Digits) -> None:

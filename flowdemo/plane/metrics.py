@@ -44,5 +44,7 @@ def measure(times: Tensor, states: Tensor, target: Mixture) -> Metrics:
 
 def straightness(times: Tensor, states: Tensor) -> float:
     durations = times.diff().abs()
-    slopes = states.diff(dim=0) / durations[:, None, None]
+    moves = states.diff(dim=0)[durations > 0]  # an adaptive step can be shorter than rounding
+    durations = durations[durations > 0]
+    slopes = moves / durations[:, None, None]
     return float(durations @ (slopes - (states[-1] - states[0])).square().sum(dim=2).mean(dim=1))

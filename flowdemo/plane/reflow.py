@@ -39,11 +39,12 @@ def reflow(
     budget: Budget = UNLIMITED,
     watch: Watcher | None = None,
 ) -> Scene:
-    """Run one model, or all six. The distilled students always take their one Euler step."""
+    """Run "all" six models, one, or several with commas between. Students always take one step."""
     method = Method.checked(solver, steps, tolerance, grid)
     stage = Stage(method, particles, seed, layers, budget, watch, trained=None)
     task = Task(checks.choice("target", target, REFLOW_TARGETS))
-    model = checks.choice("model", model, ("all", *REFLOW_MODELS))
+    listed = model.split(",") if isinstance(model, str) else [model]
+    names = [checks.choice("model", name, ("all", *REFLOW_MODELS)) for name in listed]
     noise = task.noise(stage.particles, stage.seed)
 
     def run_of(name: str) -> Run:
@@ -54,5 +55,5 @@ def reflow(
         # Only independent pairs give the p_t that we can compute.
         return run if name == "rectified-1" else replace(run, drawable=["arrows", "grid"])
 
-    names = REFLOW_MODELS if model == "all" else [model]
-    return stage.scene(stage.panels([run_of(name) for name in names]))
+    chosen = [name for name in REFLOW_MODELS if name in names or "all" in names]
+    return stage.scene(stage.panels([run_of(name) for name in chosen]))

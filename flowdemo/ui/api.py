@@ -9,27 +9,34 @@ from gradio.processing_utils import save_bytes_to_cache
 
 from flowdemo.core.checks import SettingError
 from flowdemo.core.solvers import WorkLimitError
-from flowdemo.digits.sampling import sample_digits, takes_classes
-from flowdemo.digits.scoring import read_digits
+from flowdemo.digits.sampling import DigitSamples, sample_digits
+from flowdemo.digits.scoring import read_as_asked
 from flowdemo.plane.bridges import bridge
 from flowdemo.plane.flows import flow
 from flowdemo.plane.reflow import reflow
+from flowdemo.plane.scenes import Scene
 from flowdemo.render import captions, digits, plane
-from flowdemo.ui.live import QUICK_BUDGET, WEB_BUDGET
+from flowdemo.ui.live import QUICK_BUDGET, WEB_BUDGET, no_null
 from flowdemo.ui.threads import on_own_thread, on_shared_thread
+
+AUTO = "auto"  # the model's own default
 
 Reply = tuple[str, bytes, dict[str, Any]]  # the file's name and content, and the figures
 
 
-def _digits_reply(samples: Any) -> Reply:
-    figures = {"nfe": samples.nfe, "passes": samples.passes, "samples": len(samples.labels)}
+def _digits_reply(samples: DigitSamples) -> Reply:
+    figures: dict[str, Any] = {
+        "nfe": samples.nfe,
+        "passes": samples.passes,
+        "samples": len(samples.labels),
+    }
     figures["milliseconds"] = round(samples.seconds * 1e3, 1)
-    if takes_classes(samples.request.config):
-        figures["read_as_asked"] = int((read_digits(samples.images) == samples.labels).sum())
+    if (legible := read_as_asked(samples)) is not None:
+        figures["read_as_asked"] = int(legible.sum())
     return "digits.png", digits.FORMATS["png"](samples), figures
 
 
-def _scene_reply(scene: Any) -> Reply:
+def _scene_reply(scene: Scene) -> Reply:
     figures = {panel.title: captions.figures(panel) for panel in scene.panels}
     return "trajectories.npz", plane.FORMATS["npz"](scene), figures
 
@@ -46,6 +53,8 @@ def _add_endpoint(
             return on_own_thread(lambda: reply(use_case(*values, budget=WEB_BUDGET)))
 
     def endpoint(*values: Any) -> tuple[gr.FileData, dict[str, Any]]:
+        given = zip(public, values, strict=True)
+        values = tuple(None if v == each.default == AUTO else no_null(v) for each, v in given)
         try:
             name, content, figures = compute(*values)
         except SettingError as error:
@@ -55,7 +64,7 @@ def _add_endpoint(
         return gr.FileData(path=path, orig_name=name), figures
 
     public = [
-        each.replace(annotation=Any if each.default is None else _json_type(each.default))
+        _for_the_web(each)
         for each in inspect.signature(use_case).parameters.values()
         if each.kind is each.POSITIONAL_OR_KEYWORD
     ]
@@ -70,8 +79,11 @@ def _add_endpoint(
     )
 
 
-def _json_type(default: object) -> Any:
-    return list[str] if isinstance(default, tuple) else type(default)
+def _for_the_web(parameter: inspect.Parameter) -> inspect.Parameter:
+    if parameter.default is None:
+        return parameter.replace(default=AUTO, annotation=Any)
+    kind = list[str] if isinstance(parameter.default, tuple) else type(parameter.default)
+    return parameter.replace(annotation=kind)
 
 
 def build() -> None:

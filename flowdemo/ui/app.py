@@ -60,6 +60,8 @@ def _theme() -> gr.themes.Base:
         button_secondary_background_fill="*neutral_100",
         button_small_padding="4px 11px",
         button_small_text_weight="500",
+        checkbox_border_color="*neutral_400",
+        checkbox_border_color_dark="*neutral_400",
         checkbox_label_padding="3px 6px",
         checkbox_label_text_size="13px",
         input_padding="6px 8px",

@@ -25,5 +25,6 @@ def player() -> gr.HTML:
 
 
 def pad(pen: float, visible: bool = True) -> gr.HTML:
-    constants = f"const [HALF_WIDTH, PEN, INK] = {json.dumps([HALF_WIDTH, pen, PALETTE[0]])};\n"
+    values = json.dumps([HALF_WIDTH, pen, PALETTE[0], not visible])
+    constants = f"const [HALF_WIDTH, PEN, INK, APPEARS_ON_DEMAND] = {values};\n"
     return _scripted("[]", constants + asset("pad.js"), visible)

@@ -8,7 +8,7 @@ import gradio as gr
 from flowdemo.core import checks
 from flowdemo.core.solvers import Solution, Trace
 from flowdemo.digits.sampling import DigitSamples, Request, sample_digits, takes_classes
-from flowdemo.digits.scoring import read_digits
+from flowdemo.digits.scoring import read_as_asked
 from flowdemo.models import library
 from flowdemo.models.checkpoints import read_config
 from flowdemo.render.digits import Film, reading_order
@@ -41,7 +41,7 @@ PRESETS = [
     Preset(
         "γ = 0: any digit",
         {"guidance": 0},
-        "Without guidance the label never reaches the network. The samples are still digits, but "
+        "At γ = 0 the label never reaches the network. The samples are still digits, but "
         "only about one in ten is the one asked for; the rest get an orange frame.",
     ),
     Preset(
@@ -88,13 +88,13 @@ def draw(job: Job) -> View:
         "ms": f"{samples.seconds * 1e3:,.0f}",
     }
     marks = []
-    if takes_classes(samples.request.config):
+    if (legible := read_as_asked(samples)) is not None:
         order, columns = reading_order(samples.request)
-        misread = (read_digits(samples.images) != samples.labels)[order].tolist()
-        marks = [divmod(place, columns) for place, is_misread in enumerate(misread) if is_misread]
+        marks = [divmod(place, columns) for place, ok in enumerate(legible[order]) if not ok]
         figures["read as asked"] = f"{len(order) - len(marks)}/{len(order)}"
     film = Film.of(samples)
     scene = _sheets(film, marks=marks) | {"figures": figures, "glossary": _GLOSSARY}
+    scene["note"] = "An orange frame marks a sample that the classifier misreads." if marks else ""
     return View(scene, {"png": film.png, "gif": film.gif})
 
 

@@ -44,12 +44,14 @@ class Preset:
 class View:
     scene: Json
     downloads: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)  # by file ending
+    news: str = ""  # shown in place of any other note
 
 
 @dataclass
 class Visit:
     """What the server remembers of one visitor on one tab."""
 
+    has_begun: bool = False
     settings: Settings | None = None  # those of the picture on show
     downloads: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
     trained: dict[Task, LearnedField] = field(default_factory=dict)
@@ -61,6 +63,16 @@ class Job:
     visit: Visit
     budget: Budget
     report: Report[View] = lambda _make_update: None
+
+
+class _Blank:
+    def __repr__(self) -> str:
+        return "blank"
+
+
+def no_null(value: Any) -> Any:
+    """An emptied field or a NaN arrives as null, which must not pass for "use the default"."""
+    return _Blank() if value is None else value
 
 
 def busy(text: str, share: float | None = None) -> Json:
@@ -103,15 +115,25 @@ class LiveTab:
         if train:
             triggers = [player.apply, train[0].click]
             long_jobs.append(gr.on(triggers, self._long_job(train[1]), inputs, player, **_LONG))
-        changes = [opened, player.stop, *(control.change for control in controls.values())]
+        redraw = _QUICK | {"show_progress": "minimal"}  # which player.css turns into a late dimming
+        opened(self._open, inputs, player, **redraw)
+        changes = [player.stop, *(control.change for control in controls.values())]
         gr.on(changes, None, cancels=long_jobs, **PAGE_EVENT)
-        gr.on(changes, self._refresh, inputs, player, trigger_mode="always_last", **_QUICK)
+        gr.on(changes, self._refresh, inputs, player, trigger_mode="always_last", **redraw)
 
         made = player.download(self._download, self._visit, self._file, **_QUICK)
         made.then(None, self._file, js=components.asset("download.js"))
 
+    def _settings(self, visit: Visit, values: Sequence[Any]) -> Settings:
+        visit.has_begun = True
+        return dict(zip(self._names, map(no_null, values), strict=True))
+
+    def _open(self, visit: Visit, *values: Any) -> Any:
+        """Coming back to a tab leaves it as it was, even in the middle of long work."""
+        return gr.skip() if visit.has_begun else self._refresh(visit, *values)
+
     def _refresh(self, visit: Visit, *values: Any) -> Any:
-        settings = dict(zip(self._names, values, strict=True))
+        settings = self._settings(visit, values)
         if settings == visit.settings:
             return gr.skip()
         try:
@@ -124,7 +146,7 @@ class LiveTab:
 
     def _long_job(self, prepare: Callable[[Job], None] | None) -> Callable[..., Iterator[str]]:
         def handler(visit: Visit, *values: Any) -> Iterator[str]:
-            settings = dict(zip(self._names, values, strict=True))
+            settings = self._settings(visit, values)
             visit.settings = None
 
             def work(report: Report[View]) -> View:
@@ -149,6 +171,7 @@ class LiveTab:
         for preset in self.presets:
             if (self._defaults | preset.settings).items() <= settings.items():
                 scene["note"] = preset.notice
+        scene["note"] = view.news or scene.get("note")
         return encode(scene)
 
     def _download(self, visit: Visit, event: gr.EventData) -> str:

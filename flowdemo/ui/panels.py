@@ -93,14 +93,15 @@ def loss_chart(
     def height(loss: float) -> float:
         return min(1.0, (math.log(loss) - bottom) / (top - bottom))
 
+    y_ticks = [f"{y:.{2 if high > 2 * low else 3}g}" for y in np.geomspace(low, high, 5)]
     x_ticks = MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]).tick_values(0, x_end)
     return {
         "kind": "chart",
-        "title": "Loss",
+        "title": "Loss, on a log scale",
         "aspect": 1,
         "points": [(x / x_end, height(loss)) for x, loss in zip(xs, losses, strict=True)],
         "x_name": x_name,
         "x_ticks": [(x / x_end, f"{x:,.0f}") for x in x_ticks if x <= x_end],
-        "y_ticks": [(height(y), f"{y:.3g}") for y in np.geomspace(low, high, 5)],
+        "y_ticks": [(height(float(text)), text) for text in y_ticks],
         "floor": floor and (height(floor), f"floor {floor:.3g}: the exact field's loss"),
     } | extras

@@ -12,7 +12,7 @@ import gradio as gr
 from flowdemo.core.checks import SettingError
 from flowdemo.core.solvers import Trace
 from flowdemo.plane.layers import LAYERS
-from flowdemo.plane.learning import LiveProgress, train_live
+from flowdemo.plane.learning import LIVE_RECIPE, LiveProgress, train_live
 from flowdemo.plane.scenes import FIELDS, MAX_PARTICLES, Scene, preview
 from flowdemo.render.plane import FORMATS
 from flowdemo.ui import controls, panels
@@ -28,9 +28,9 @@ _FRAME_LIMITS = (201, 31, 16, 8, 4, 2)
 _NETWORKS_KEPT = 8
 _GLOSSARY = {
     "quality": "The share of samples within 3σ of a mode. On the ring, perfect is 0.989",
-    "modes": "Modes that got at least a fifth of their fair share",
+    "modes": "The target's Gaussians that got at least a fifth of their fair share",
     "spread": "The std of those samples around their mode, over the true std. Perfect is 0.97",
-    "straightness": "0 for straight lines at constant speed. One step cannot show it",
+    "straightness": "Lower is straighter: 0 is lines at constant speed. One step cannot show it",
     "cost": "The mean squared distance from start to end",
     "evaluations": "How often the solver asked for the velocity",
     "end gap": "The mean distance from the first panel's end points",
@@ -107,7 +107,7 @@ def draw(use_case: UseCase, job: Job, ends: Sequence[str] = ("noise", "data")) -
     clock = panels.clock(steps, route=scene.route, ends=ends, seconds=3 * (len(scene.route) - 1))
     if scene.untrained:
         shown.append(panels.gap("Learned", "No network has learned this yet."))
-    note = "Click a picture to follow the nearest particle. Hover over a figure for its meaning."
+    note = "Click a picture to follow the nearest particle. Hover over a number for its meaning."
     if scene.panels[0].task.path == "ve":
         note = "VE's noise starts 50 times as wide as the picture, which zooms in as it shrinks."
 
@@ -115,7 +115,15 @@ def draw(use_case: UseCase, job: Job, ends: Sequence[str] = ("noise", "data")) -
         return FORMATS[ending](compute())
 
     downloads = {ending: partial(file, ending) for ending in ("gif", "svg", "pdf", "npz")}
-    return View({"panels": shown, "clock": clock, "note": note, "glossary": _GLOSSARY}, downloads)
+    live = [job.visit.trained[p.task] for p in scene.panels if p.task in job.visit.trained]
+    stopped = [each.live_steps for each in live if each.live_steps < LIVE_RECIPE.steps]
+    news = ""
+    if stopped and job.settings["field"] != "exact":
+        news = (
+            f"Training stopped at step {stopped[0]:,} of {LIVE_RECIPE.steps:,}. Train starts anew."
+        )
+    shared = {"panels": shown, "clock": clock, "note": note, "glossary": _GLOSSARY}
+    return View(shared, downloads, news)
 
 
 def train(use_case: UseCase, job: Job) -> None:
@@ -146,6 +154,9 @@ def _training_view(job: Job, progress: LiveProgress, curve: dict[int, float]) ->
         panels.plane(samples, ["particles"], max_frames=2),
         panels.loss_chart([*curve], [*curve.values()], "step", progress.steps, progress.floor),
     ]
-    note = "The loss stays above the floor: pairs with many velocities pass through each point."
+    note = (
+        "Even the exact field has a loss, since pairs with many velocities pass through each "
+        "point. Stop, or any change of a control, ends training and keeps what was learned."
+    )
     scene = {"panels": shown, "clock": panels.clock([0, 1]), "note": note, "glossary": _GLOSSARY}
     return View(scene | busy(f"Training: loss {curve[step]:.3f}", step / progress.steps))

@@ -15,6 +15,7 @@ A flow is straight when $S = \int \mathbb{E}\,\|(Z_1 - Z_0) - v(Z_t, t)\|^2\,dt 
 step is enough. Reflow trains each *rectified* flow on the start and end points of the one before.
 *Minibatch OT* pairs nearby points instead, and a *distilled* student learns the jump itself.
 """
+_FIRST_TWO = "rectified-1,rectified-2"
 PRESETS = [
     Preset(
         "One step",
@@ -24,9 +25,9 @@ PRESETS = [
     ),
     Preset(
         "Bent and straight",
-        {"steps": 50},
-        "With many steps all reach the ring, but rectified-1 dives inwards first. Reflow keeps its "
-        "end points, and so its cost, and removes the detour.",
+        {"steps": 50, "model": _FIRST_TWO},
+        "With many steps both reach the ring, but rectified-1 dives inwards first. Reflow keeps "
+        "its end points, and so its cost, and removes the detour.",
     ),
     Preset(
         "Curved target, two steps",
@@ -41,7 +42,8 @@ def build(opened: Callable[..., Any]) -> None:
     with tab.sidebar:
         with gr.Row():
             target = controls.dropdown("Target", REFLOW_TARGETS, "ring")
-            model = controls.dropdown("Model", ["all", *REFLOW_MODELS], "all")
+            models = ["all", ("first two", _FIRST_TWO), *REFLOW_MODELS]
+            model = controls.dropdown("Model", models, "all")
         common = plane_views.common_controls(reflow, ("particles", "trails", "arrows", "grid"))
     tab.connect(
         opened, {"target": target, "model": model} | common, partial(plane_views.draw, reflow)

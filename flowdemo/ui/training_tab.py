@@ -15,19 +15,19 @@ from flowdemo.ui import controls, panels
 from flowdemo.ui.live import Job, LiveTab, View
 
 EXPLANATION = r"""
-The same noise, sampled as training goes on, beside the loss $\|v_\theta(x_t, t) - (x_1 - x_0)\|^2$.
-The loss levels off above zero because many noise–digit pairs pass through the same $x_t$: the best
-that any network can do is their average, and their variance around it remains.
+Each model works on the same noise after every epoch, beside its loss. A flow's loss,
+$\|v_\theta(x_t, t) - (x_1 - x_0)\|^2$, levels off above zero because many noise–digit pairs pass
+through the same $x_t$: no network can do better than their average.
 """
 _NOTES = {
-    "denoiser": "Stage 1: one pass from a noisy digit to a clean one. Its loss stays above zero "
+    "denoiser": "Stage 1, not yet a flow: one pass from noisy to clean. Its loss stays above zero "
     "for the same reason: several clean digits could lie under the same noise.",
     "classic-time": "Stage 2: told the time, the network can start from pure noise and improve it "
     "step by step. It writes whichever digit it likes, and some are no digit at all.",
     "classic": "Stage 3: told the class too, it writes the digit asked for. One label in ten is "
     "hidden in training, so that the same network gives both velocities that guidance needs.",
-    "fast": "The same idea, shaped for a CPU. Its pixels span −1 to 1, not 0 to 1, and it trains "
-    "more on middle times, so its loss is on another scale.",
+    "fast": "The same idea, shaped for a CPU. Its loss is on another scale, as its pixels span −1 "
+    "to 1, and it jumps at epoch 50, where the learning rate restarts for a second cycle.",
 }
 
 

@@ -65,7 +65,7 @@ def draw(job: Job) -> View:
         [f"σ = {SIGMAS[column]:g}" for column in columns],
         [f"{result.denoised_psnr[column]:.1f} dB" for column in columns],
     ]
-    title = "The sweep: noisy above, denoised below, with its PSNR"
+    title = "The sweep: noisy, denoised, and its PSNR"
     shown = [
         panels.sheet("Clean", [0], to_bytes(result.clean)),
         stage("Noisy", result.noisy, result.noisy_psnr),
@@ -93,12 +93,12 @@ def build(opened: Callable[..., Any]) -> None:
         source = gr.Radio(["test digit", "drawing", "upload"], value="test digit", label="Show")
         pad = components.pad(pen=0.45)
         upload = gr.UploadButton("Upload a picture of a digit", size="md")
-        example = gr.Radio(list(range(10)), value=5, label="Test digit from MNIST")
+        example = gr.Radio(list(range(10)), value=2, label="Test digit from MNIST")
         seed = controls.seed()
     pixels = gr.Textbox("", visible=False)
 
     pad.change(None, outputs=source, js="() => 'drawing'")
-    example.input(None, outputs=source, js="() => 'test digit'")
+    example.select(None, outputs=source, js="() => 'test digit'")
     upload.upload(_read_upload, upload, [pixels, source], **PAGE_EVENT)
     inputs = {"source": source, "drawing": pad, "upload": pixels, "example": example, "seed": seed}
     tab.connect(opened, inputs, draw)

@@ -34,6 +34,13 @@ def phone_photo():
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).resize((3000, 4000))
 
 
+def on_a_table():
+    grain = np.random.default_rng(1).normal(0, 5, (400, 300, 3))
+    table = Image.fromarray((grain + np.array([110, 70, 40])).astype(np.uint8))
+    table.paste(phone_photo().resize((240, 320)), (25, 45))
+    return table.resize((900, 1200))
+
+
 FORMS = {
     "dark on light.png": lambda: ImageOps.invert(INK),
     "black on transparent.png": lambda: painted("black", (0, 0, 0, 0), "RGBA"),
@@ -46,6 +53,7 @@ FORMS = {
     "tightly cropped.png": lambda: INK.crop(INK.getbbox()),
     "off centre.png": off_centre,
     "phone photo.jpg": phone_photo,
+    "paper on a table.jpg": on_a_table,
 }
 
 

@@ -9,7 +9,7 @@ from torch.testing import assert_close
 from flowdemo import sample_digits
 from flowdemo.digits import models
 from flowdemo.digits.data import Digits
-from flowdemo.digits.scoring import floor, read_digits, score
+from flowdemo.digits.scoring import floor, read_as_asked, read_digits, score
 from flowdemo.models import checkpoints, library
 
 
@@ -58,6 +58,12 @@ def test_one_step_gives_the_class_average_whatever_the_noise():
     average = sample_digits(3, 200, guidance=1).images.mean(dim=0)
     assert (one_step.images - average).abs().mean() < 0.025
     assert_close(one_step.frame(0)[1].clamp(0, 1), one_step.images)
+
+
+def test_a_broken_classifier_only_costs_its_verdict(weights):
+    (weights / "classifier" / checkpoints.WEIGHTS).unlink()
+    with pytest.warns(UserWarning, match="classifier/model.safetensors"):
+        assert read_as_asked(sample_digits(1)) is None
 
 
 def test_earlier_samples_keep_their_noise():

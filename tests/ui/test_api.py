@@ -40,6 +40,7 @@ def test_scenes(client, name):
     [
         ({"steps": 2.5}, "steps must be a whole number"),
         ({"steps": True}, "steps must be a whole number"),
+        ({"steps": None}, "steps must be a whole number from 1 to 10,000, not blank"),
         ({"seed": 1e30}, "seed must be"),
         ({"solver": ["euler"]}, "solver must be one of"),
         ({"count": 100, "steps": 100, "solver": "rk4"}, "work limit"),

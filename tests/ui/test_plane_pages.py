@@ -45,9 +45,10 @@ def test_draw_train_and_stop(visit):
     visitor.press("Train it now")
     titles = visitor.player.locator("figcaption")
     expect(titles.first).to_have_text(re.compile(r"Samples after [\d,]{3,} steps"))
-    expect(titles.last).to_have_text("Loss")
+    expect(titles.last).to_contain_text("Loss")
     visitor.press("Stop")
     expect(titles.last).to_have_text(re.compile(r"Learned live, (?!2,500)"))
+    expect(visitor.player.locator(".note")).to_contain_text("Training stopped at step")
     expect(visitor.player.locator(".bar")).to_be_visible()
 
 

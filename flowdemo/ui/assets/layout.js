@@ -22,7 +22,7 @@ function arrangement(panels, columns, beside, width, height) {
     return free / row.reduce((sum, panel) => sum + panel.aspect, 0);
   });
   const common = Math.min(...fitting.filter((_, i) => !rows[i][0].wide));
-  const heights = fitting.map((own, i) => (rows[i][0].wide ? own : common));
+  const heights = fitting.map((own, i) => (rows[i][0].wide || (columns === 1 && height === Infinity) ? own : common));
   const statsColumns = Math.max(1, Math.min(3, Math.floor(Math.min(common, height - 80) / STATS.beside)));
   const textHeight = rows.reduce((sum, row) => {
     const stats = Math.max(...row.map((panel) => (beside ? 0 : Object.keys(panel.stats ?? {}).length)));

@@ -1,5 +1,5 @@
 // A square to draw on. Its value is JSON: a list of strokes, each of [x, y] points, y upwards.
-// components.py supplies HALF_WIDTH, PEN and INK.
+// components.py supplies the constants in capitals.
 
 const root = document.createElement("div");
 element.after(root);
@@ -59,3 +59,4 @@ function load() {
 }
 watch("value", load);
 load();
+if (APPEARS_ON_DEMAND) root.scrollIntoView({ block: "nearest" }); // on a phone it is far down

@@ -208,7 +208,7 @@ function chartPainter(canvas, panel, palette) {
   return (now) => {
     const { color: ink, fontFamily } = getComputedStyle(canvas);
     const [width, height] = [canvas.width / devicePixelRatio, canvas.height / devicePixelRatio];
-    const place = ([x, y]) => [48 + x * (width - 72), height - 40 - y * (height - 56)];
+    const place = ([x, y]) => [54 + x * (width - 78), height - 40 - y * (height - 56)];
     const line = (colour, points, lineWidth = 1) => {
       context.beginPath();
       for (const point of points) context.lineTo(...place(point));

@@ -18,9 +18,9 @@ root.innerHTML = `
   <dl class="figures"></dl>
   <div class="screen">
     <div class="stage"></div>
-    <div class="message" role="status" hidden><p></p><button class="action">Run</button></div>
+    <div class="message" role="status"><p>Loading…</p><button class="action" hidden>Run</button></div>
   </div>
-  <div class="bar">
+  <div class="bar" hidden>
     <button class="back" aria-label="Previous step">${icon("back")}</button>
     <button class="toggle"></button>
     <button class="next" aria-label="Next step">${icon("next")}</button>
@@ -213,7 +213,8 @@ find(".message button").onclick = () => trigger("submit");
 find(".busy button").onclick = () => trigger("stop");
 slider.oninput = () => seek(slider.valueAsNumber);
 root.onkeydown = (event) => {
-  const keys = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), Escape: () => follow(null) };
+  const keys = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), Home: () => seek(0), End: () => seek(1) };
+  keys.Escape = () => follow(null);
   if (event.target.tagName !== "BUTTON") keys[" "] = toggle;
   if (!keys[event.key] || !scene) return;
   event.preventDefault();
