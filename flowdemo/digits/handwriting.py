@@ -69,6 +69,7 @@ def _ink(pixels: np.ndarray) -> np.ndarray:
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     paper = np.median(border, axis=0)
     if np.median(np.abs(border - paper).max(axis=1)) > 0:  # a photo: the light varies
+        pixels = ndimage.gaussian_filter(pixels, (0.7, 0.7, 0))  # calms the grain
         paper = _local_paper(pixels)
     contrast = np.abs(pixels - paper).max(axis=2)
     strongest = contrast.max()
@@ -89,9 +90,9 @@ def _local_paper(pixels: np.ndarray) -> np.ndarray:
     middle = np.outer(*(np.hanning(side) ** 2 for side in detail.shape))
     is_dark_ink = (middle * detail**3).sum() < 0
     erase = ndimage.grey_closing if is_dark_ink else ndimage.grey_opening
-    paper: np.ndarray = erase(
-        ndimage.gaussian_filter(pixels, (1, 1, 0)), (window, window, 1), mode="nearest"
-    )
+    # Carried on outwards, a strip of table along the border is no longer thin.
+    padded = np.pad(pixels, [(window, window), (window, window), (0, 0)], mode="edge")
+    paper: np.ndarray = erase(padded, (window, window, 1))[window:-window, window:-window]
     return paper
 
 

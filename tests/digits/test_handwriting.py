@@ -58,8 +58,10 @@ FORMS = {
 
 
 def assert_is_the_seven(digit):
-    similarity = torch.cosine_similarity(digit.flatten(), prepare_digit(INK).flatten(), dim=0)
-    assert similarity > 0.9
+    # Centring moves by whole pixels, so the same digit can land one pixel away.
+    shifted = torch.stack([digit.roll((y, x), (0, 1)) for y in (-1, 0, 1) for x in (-1, 0, 1)])
+    similarities = torch.cosine_similarity(shifted.flatten(1), prepare_digit(INK).reshape(1, -1))
+    assert similarities.max() > 0.9
     assert read_digits(digit[None]).item() == 7
 
 

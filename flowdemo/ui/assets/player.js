@@ -78,11 +78,12 @@ function setPlaying(wanted) {
   let previous = null;
   const tick = (timestamp) => {
     const seconds = scene.clock.seconds;
-    const wasResting = now >= 1;
-    now += Math.min(timestamp - (previous ?? timestamp), 100) / 1000 / seconds;
+    const before = now;
+    // A picture about to be replaced stands still, leaving the cores to a server on this machine.
+    if (!root.closest(".pending")) now += Math.min(timestamp - (previous ?? timestamp), 100) / 1000 / seconds;
     previous = timestamp;
     if (now > 1 + SECONDS_AT_END / seconds) now = 0;
-    if (!wasResting || now < 1) draw();
+    if (Math.min(now, 1) !== Math.min(before, 1)) draw();
     frameRequest = requestAnimationFrame(tick);
   };
   if (playing && onScreen && scene && !scene.busy && find(".message").hidden) {
