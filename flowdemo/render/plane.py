@@ -10,6 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from PIL import Image
 from torch import Tensor
@@ -20,6 +21,8 @@ from flowdemo.render.files import GIF_CLOCK, at_time, gif_bytes, npz_bytes
 from flowdemo.render.palette import PALETTE
 
 TRAILS = 160  # particles that leave one
+
+_TINT = LinearSegmentedColormap.from_list("density", [("#808a9e", 0), ("#808a9e", 0.55)])
 
 Update = Callable[[float], list[Artist]]  # moves the artists to a point of the clock
 
@@ -41,7 +44,7 @@ def _draw(axes: Axes, panel: Panel, layers: tuple[str, ...]) -> Update:
     axes.spines[:].set_color("0.8")
 
     box = (-half, half, -half, half)
-    density = axes.imshow([[0]], "Greys", vmin=0, vmax=800, extent=box, interpolation="bilinear")
+    density = axes.imshow([[0]], _TINT, vmin=0, vmax=255, extent=box, interpolation="bilinear")
     grid = LineCollection([], colors="0.4", linewidths=0.5)
     trails = LineCollection([], colors=colours[:TRAILS].tolist(), linewidths=0.7, alpha=0.45)
     artists: dict[str, Artist] = {"density": density, "grid": grid, "trails": trails}
@@ -106,7 +109,7 @@ def gif(scene: Scene) -> bytes:
         for artist in update(now):
             figure.draw_artist(artist)
         frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
-    palette = frames[len(frames) * 2 // 3].quantize(128, Image.Quantize.MAXCOVERAGE)
+    palette = frames[len(frames) * 2 // 3].quantize(255)
     return gif_bytes(
         [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
     )

@@ -39,7 +39,7 @@ def test_the_training_tab_steps_through_the_epochs(visit):
     expect(visitor.readout).to_have_text("epoch 5")
     visitor.page.get_by_label("4. fast").check()
     expect(visitor.readout).to_have_text("epoch 100")
-    expect(visitor.page.locator(".diagram")).to_contain_text("time enters here")
+    expect(visitor.page.locator(".diagram svg")).to_contain_text("time enters here")
     last = visitor.pixels()
     visitor.player.get_by_role("slider").press("Home")
     expect(visitor.player.locator("figcaption").first).to_have_text("Samples after epoch 1")
