@@ -16,7 +16,7 @@ from torch import nn
 from benchmarks import harness
 from benchmarks.harness import median_ms, show
 from flowdemo import sample_digits
-from flowdemo.models.classic import ClassicUNet
+from flowdemo.models import checkpoints, library
 
 API = "/sample_digits"
 EMPTY_APP = """
@@ -65,7 +65,7 @@ def web_api(url: str, python_call: Callable[[], object]) -> None:
 
 def main() -> None:
     harness.print_machine()
-    seeds, classic = itertools.count(), ClassicUNet().eval()  # its weights do not affect its speed
+    seeds, classic = itertools.count(), checkpoints.load(library.find("classic", "digits"))
 
     def fast() -> torch.Tensor:
         return sample_digits(seed=next(seeds)).images
