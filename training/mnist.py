@@ -21,12 +21,16 @@ from flowdemo.digits.data import TRAINING_IMAGES, Digits, mnist
 from flowdemo.digits.models import DigitModel
 from flowdemo.digits.sampling import Request, run_request
 from flowdemo.digits.scoring import save_statistics
+from flowdemo.models import library
 from flowdemo.models.checkpoints import Config
 from flowdemo.render.sheets import sheet, to_bytes
+from training.reflow_digits import reflow_loss
 
 
-def recipe(epochs: int, batch: int, learning_rate: float, **rest: Any) -> dict[str, Any]:
-    steps_per_epoch = math.ceil(TRAINING_IMAGES / batch)
+def recipe(
+    epochs: int, batch: int, learning_rate: float, examples: int = TRAINING_IMAGES, **rest: Any
+) -> dict[str, Any]:
+    steps_per_epoch = math.ceil(examples / batch)
     return asdict(Recipe(epochs, steps_per_epoch, batch, learning_rate, bfloat16=True, **rest))
 
 
@@ -41,26 +45,36 @@ CLASSIC = Config(
     sampling={"guidance": 5, "solver": "euler", "steps": 50, "tolerance": 1e-2, "grid": "uniform"},
 )
 
+FAST = Config(
+    "digits",
+    "compact-unet",
+    {"width": 32, "mixer": 320, "embedding": 128},
+    recipe(
+        100, 256, 4e-3, optimizer="muon", warmup=100, cycles=2, weight_decay=0.03, clip=1, ema=0.998
+    ),
+    data={"p_uncond": 0.1, "logit_normal_share": 0.5},
+    path="linear",
+    pixel_range=[-1, 1],
+    sampling=CLASSIC.sampling | {"guidance": 1.15, "solver": "midpoint", "steps": 5},
+)
+
+PAIRS = 300_000
+
 MODELS = {
-    "fast": Config(
-        "digits",
-        "compact-unet",
-        {"width": 32, "mixer": 320, "embedding": 128},
-        recipe(
-            100,
-            256,
-            4e-3,
-            optimizer="muon",
-            warmup=100,
-            cycles=2,
-            weight_decay=0.03,
-            clip=1,
-            ema=0.998,
+    "fast": FAST,
+    "fast-vp": replace(FAST, path="vp"),
+    "one-step": replace(
+        FAST,
+        recipe=recipe(
+            10, 256, 3e-3, PAIRS, optimizer="muon", warmup=100, weight_decay=0.01, clip=1, ema=0.998
         ),
-        data={"p_uncond": 0.1, "logit_normal_share": 0.5},
-        path="linear",
-        pixel_range=[-1, 1],
-        sampling=CLASSIC.sampling | {"guidance": 1.15, "solver": "midpoint", "steps": 5},
+        data={
+            "teacher": "fast",
+            "sampler": FAST.sampling | {"guidance": 1.1},
+            "pairs": PAIRS,
+            "share_at_start": 0.7,
+        },
+        sampling=FAST.sampling | {"guidance": 1, "solver": "euler", "steps": 1},
     ),
     "classic": CLASSIC,
     "classic-time": replace(
@@ -96,6 +110,8 @@ def configure(options: argparse.Namespace) -> Config:
     batch = checks.whole("batch", chosen["batch"], 2, TRAINING_IMAGES)
     if options.path and not config.path:
         raise checks.SettingError(f"{options.name} is not a flow, so it has no path.")
+    if "teacher" in config.data and (options.path or options.width):
+        raise checks.SettingError(f"{options.name} keeps the path and the width of its teacher.")
     config = replace(
         config,
         arguments=config.arguments | {"width": checks.whole("width", chosen["width"], 1, 1024)},
@@ -103,7 +119,7 @@ def configure(options: argparse.Namespace) -> Config:
         | {
             "epochs": checks.whole("epochs", chosen["epochs"], 1, 10_000),
             "batch": batch,
-            "steps_per_epoch": math.ceil(TRAINING_IMAGES / batch),
+            "steps_per_epoch": math.ceil(config.data.get("pairs", TRAINING_IMAGES) / batch),
             "learning_rate": checks.number("learning rate", chosen["learning_rate"], 1e-8, 1),
             "seed": checks.seed(chosen["seed"]),
         },
@@ -141,14 +157,19 @@ def denoised_test_digits(config: Config, test: Digits, device: torch.device) -> 
 def main(options: argparse.Namespace) -> None:
     config, folder = configure(options), options.runs / options.name
     device = torch.device(checks.choice("device", options.device, {"cpu", best_device().type}))
-    digits = mnist(train=True)
-    if config.task == "digits":
-        snapshot = four_of_each_digit(config, device)
-        runs.train(folder, config, objectives.flow_loss(digits, config), snapshot, device)
+    if "teacher" in config.data:
+        teacher = library.find(config.data["teacher"], "digits")
+        loss = reflow_loss(teacher, config, folder / "pairs")
+        runs.train(folder, config, loss, four_of_each_digit(config, device), device, teacher)
+    elif config.task == "digits":
+        loss = objectives.flow_loss(mnist(train=True), config)
+        runs.train(folder, config, loss, four_of_each_digit(config, device), device)
     elif config.task == "denoiser":
         snapshot = denoised_test_digits(config, mnist(train=False), device)
-        runs.train(folder, config, objectives.denoising_loss(digits, config), snapshot, device)
+        loss = objectives.denoising_loss(mnist(train=True), config)
+        runs.train(folder, config, loss, snapshot, device)
     else:
+        digits = mnist(train=True)
         runs.train(folder, config, objectives.classifying_loss(digits, config), device=device)
         save_statistics(folder, digits)
     if options.ship:

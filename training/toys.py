@@ -13,8 +13,8 @@ from flowdemo import runs
 from flowdemo.core import checks
 from flowdemo.core.couplings import optimal_pairing
 from flowdemo.core.fitting import BatchLoss, Recipe
-from flowdemo.core.losses import flow_matching_loss, uniform_times
-from flowdemo.core.paths import interpolate, linear
+from flowdemo.core.losses import distance_loss, flow_matching_loss, uniform_times
+from flowdemo.core.paths import linear
 from flowdemo.core.randomness import seeded
 from flowdemo.core.solvers import solve
 from flowdemo.models import checkpoints
@@ -73,13 +73,6 @@ def mostly_early(count: int, generator: torch.Generator) -> Tensor:
 def only_the_start(count: int, _generator: torch.Generator) -> Tensor:
     """Distillation: x1 ≈ x0 + v(x0, 0)."""
     return torch.zeros(count)
-
-
-def distance_loss(network: nn.Module, x0: Tensor, x1: Tensor, t: Tensor) -> Tensor:
-    """For pairs that do not cross. Unsquared, it picks a side at a border between two modes
-    where the squared error would aim between them (Lee et al. 2024)."""
-    x, velocity = interpolate(linear, x0, x1, t)
-    return (network(x, t) - velocity).norm(dim=1).mean()
 
 
 def pair_loss(

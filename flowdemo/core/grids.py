@@ -23,13 +23,18 @@ def time_grid(grid: str, steps: int, path: Path) -> Tensor:
 
 
 def _even_in_log_snr(even: Tensor, path: Path) -> Tensor:
-    def log_ratio(t: Tensor) -> Tensor:
-        a, b, _, _ = path(t)
-        return a.log() - b.log()
+    first, last = _log_ratio(path, even[[0, -1]]).clamp(-_LOG_RATIO_LIMIT, _LOG_RATIO_LIMIT)
+    return torch.cat([even[:1], time_at(path, torch.lerp(first, last, even[1:-1])), even[-1:]])
 
-    first, last = log_ratio(even[[0, -1]]).clamp(-_LOG_RATIO_LIMIT, _LOG_RATIO_LIMIT)
-    wanted = torch.lerp(first, last, even[1:-1])
-    times = torch.full_like(wanted, 0.5)
-    for halving in range(2, 42):  # bisection, which works for any path as the ratio only rises
-        times += torch.sign(wanted - log_ratio(times)) / 2**halving
-    return torch.cat([even[:1], times, even[-1:]])
+
+def _log_ratio(path: Path, t: Tensor) -> Tensor:
+    a, b, _, _ = path(t)
+    return a.log() - b.log()
+
+
+def time_at(path: Path, log_ratio: Tensor) -> Tensor:
+    """When log(a / b) takes each value. Bisection works for any path, as the ratio only rises."""
+    times = torch.full_like(log_ratio, 0.5, dtype=torch.float64)
+    for halving in range(2, 42):
+        times += torch.sign(log_ratio - _log_ratio(path, times)) / 2**halving
+    return times.to(log_ratio.dtype)

@@ -25,10 +25,13 @@ class Digits:
         return self[torch.cat([torch.where(self.labels == d)[0][:count] for d in range(10)])]
 
     def batch(self, recipe: Recipe, step: int) -> "Digits":
-        """Each epoch visits every image once, in an order fixed by the seed."""
-        epoch, index = divmod(step, recipe.steps_per_epoch)
-        order = _order(len(self.labels), recipe.seed, epoch)
-        return self[order[index * recipe.batch : (index + 1) * recipe.batch]]
+        return self[shuffled(len(self.labels), recipe, step)]
+
+
+def shuffled(count: int, recipe: Recipe, step: int) -> Tensor:
+    """A step's indices. Each epoch visits every one once, in an order fixed by the seed."""
+    epoch, index = divmod(step, recipe.steps_per_epoch)
+    return _order(count, recipe.seed, epoch)[index * recipe.batch : (index + 1) * recipe.batch]
 
 
 @lru_cache(maxsize=1)

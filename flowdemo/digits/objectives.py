@@ -7,23 +7,27 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from flowdemo.core.fitting import BatchLoss, Recipe
+from flowdemo.core.grids import time_at
 from flowdemo.core.losses import LAST_TRAINING_TIME, flow_matching_loss, uniform_times
-from flowdemo.core.paths import get_path
+from flowdemo.core.paths import Path, get_path
 from flowdemo.digits.data import Digits
 from flowdemo.models.checkpoints import Config
 
 
-def _on_device(network: nn.Module, *tensors: Tensor) -> list[Tensor]:
+def on_device(network: nn.Module, *tensors: Tensor) -> list[Tensor]:
     """Batches are drawn on the CPU, so that a seed means the same on every device."""
     device = next(network.parameters()).device
     return [tensor.to(device) for tensor in tensors]
 
 
-def _times(count: int, generator: torch.Generator, data: dict[str, Any]) -> Tensor:
-    """Uniform, but for a share drawn around t = 0.4, where a digit's shape is decided."""
+def _times(count: int, generator: torch.Generator, path: Path, data: dict[str, Any]) -> Tensor:
+    """Uniform, but for a share drawn around the noise level at which a digit's shape is decided.
+
+    That is t = 0.4 on the linear path, where the share is logit-normal.
+    """
     t = uniform_times(count, generator)
     focused = round(count * data.get("logit_normal_share", 0))
-    t[:focused] = torch.sigmoid(torch.randn(focused, generator=generator) - 0.4)
+    t[:focused] = time_at(path, torch.randn(focused, generator=generator) - 0.4)
     return t.clamp_max(LAST_TRAINING_TIME)
 
 
@@ -41,8 +45,8 @@ def flow_loss(digits: Digits, config: Config) -> BatchLoss:
         x0 = torch.randn(x1.shape, generator=generator)
         keeps_label = torch.rand(len(x1), 1, generator=generator) >= config.data["p_uncond"]
         classes = F.one_hot(batch.labels, 10).float() * keeps_label
-        t = _times(len(x1), generator, config.data)
-        x0, x1, t, classes = _on_device(network, x0, x1, t, classes)
+        t = _times(len(x1), generator, path, config.data)
+        x0, x1, t, classes = on_device(network, x0, x1, t, classes)
         return flow_matching_loss(lambda x, t: network(x, t, classes), path, x0, x1, t) / 28**2
 
     return loss
@@ -54,7 +58,7 @@ def denoising_loss(digits: Digits, config: Config) -> BatchLoss:
     def loss(network: nn.Module, step: int, generator: torch.Generator) -> Tensor:
         clean = digits.batch(recipe, step).images[:, None]
         noisy = clean + config.data["sigma"] * torch.randn(clean.shape, generator=generator)
-        clean, noisy = _on_device(network, clean, noisy)
+        clean, noisy = on_device(network, clean, noisy)
         return F.mse_loss(network(noisy), clean)
 
     return loss
@@ -69,7 +73,7 @@ def classifying_loss(digits: Digits, config: Config) -> BatchLoss:
         jitter = config.data["jitter"] * torch.randn(len(images), 2, 3, generator=generator)
         grid = F.affine_grid(torch.eye(2, 3) + jitter, list(images.shape), align_corners=False)
         images = F.grid_sample(images, grid.float(), align_corners=False)
-        images, labels = _on_device(network, images, batch.labels)
+        images, labels = on_device(network, images, batch.labels)
         return F.cross_entropy(network(images), labels)
 
     return loss

@@ -66,7 +66,7 @@ class Request:
             config,
             parse_digits(digits),
             checks.whole("count", count, 1, MAX_COUNT),
-            guidance if takes_classes(config) else 0.0,
+            guidance if takes_guidance(config) else float(takes_classes(config)),
             Method.checked(**chosen),
             checks.seed(seed),
         )
@@ -92,6 +92,15 @@ class Request:
 
 def takes_classes(config: Config) -> bool:
     return bool(config.arguments.get("classes", True))
+
+
+def baked_guidance(config: Config) -> float | None:
+    """A student learned from samples that were already guided, and never saw "no class"."""
+    return config.data.get("sampler", {}).get("guidance")
+
+
+def takes_guidance(config: Config) -> bool:
+    return takes_classes(config) and baked_guidance(config) is None
 
 
 @dataclass(frozen=True)

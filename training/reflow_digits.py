@@ -1,0 +1,55 @@
+"""The pairs and the loss that turn a digit flow into a one-step one (Liu et al. 2023)."""
+
+from dataclasses import asdict
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from tqdm import trange
+
+from flowdemo.core.fitting import BatchLoss, Recipe
+from flowdemo.core.hardware import mixed_precision
+from flowdemo.core.losses import distance_loss, uniform_times
+from flowdemo.digits.data import shuffled
+from flowdemo.digits.models import load_model
+from flowdemo.digits.objectives import on_device
+from flowdemo.digits.sampling import Request, run_request
+from flowdemo.models import checkpoints
+from flowdemo.models.checkpoints import Config
+
+_PER_DIGIT = 100  # in one file of pairs
+_FIRST_SEED = 1_000_000  # far from the seeds that the models are scored on
+
+
+def teacher_pairs(teacher: Path, config: Config, folder: Path) -> list[Tensor]:
+    """Noise, where the teacher takes it, and the label. A killed run keeps what it has solved."""
+    model, parts = load_model(teacher), []
+    for part in trange(config.data["pairs"] // (10 * _PER_DIGIT), desc="pairs", mininterval=1):
+        seed = _FIRST_SEED + part
+        request = Request.checked(model.config, "all", _PER_DIGIT, seed, **config.data["sampler"])
+        # Named by all that went into it, so that pairs from another teacher are never reused.
+        file = folder / f"{sha256(repr(asdict(request)).encode()).hexdigest()[:16]}.safetensors"
+        if not file.exists():
+            with mixed_precision(model.device, False):  # the sampler chooses its own precision
+                ends = run_request(model, request).solution.states[-1].clamp(-1, 1).half()
+            checkpoints.replace_files(folder, {file.name: checkpoints.pack({"ends": ends})})
+        parts.append((request.noise(), checkpoints.read_tensors(file)["ends"], request.labels))
+    return [torch.cat(column) for column in zip(*parts, strict=True)]
+
+
+def reflow_loss(teacher: Path, config: Config, folder: Path) -> BatchLoss:
+    """Reflow at every time, and distillation on the share of the batch that is at t = 0."""
+    recipe = Recipe(**config.recipe)
+    pairs = cache(lambda: teacher_pairs(teacher, config, folder))  # a finished run needs none
+
+    def loss(network: nn.Module, step: int, generator: torch.Generator) -> Tensor:
+        x0, x1, labels = (column[shuffled(len(column), recipe, step)] for column in pairs())
+        t = uniform_times(len(x0), generator) ** 2
+        t[: round(len(t) * config.data["share_at_start"])] = 0
+        x0, x1, t, classes = on_device(network, x0, x1.float(), t, F.one_hot(labels, 10).float())
+        return distance_loss(lambda x, t: network(x, t, classes), x0, x1, t) / 28
+
+    return loss
