@@ -1,4 +1,4 @@
-"""40 digits: `fast` against the classic recipe, and through each way in."""
+"""40 digits: `fast` and `one-step` against the classic recipe, and through each way in."""
 
 import itertools
 import json
@@ -70,14 +70,17 @@ def main() -> None:
     def fast() -> torch.Tensor:
         return sample_digits(seed=next(seeds)).images
 
-    plain, python = harness.taking_turns(
-        [(lambda: plain_classic_recipe(classic), 1), (fast, 15)], 3
-    )
+    def one_step() -> torch.Tensor:
+        return sample_digits(model="one-step", seed=next(seeds)).images
+
+    works = [(lambda: plain_classic_recipe(classic), 1), (fast, 15), (one_step, 101)]
+    plain, python, single = harness.taking_turns(works, 3)
     show("The classic recipe, plain", plain)
     show("fast, Python", python, f"{plain / python:.0f}× sooner")
+    show("one-step, Python", single, f"{plain / single:,.0f}× sooner")
     for count in (1, 40):
         ms = median_ms(partial(sample_digits, count=count), repeats=5)
-        show(f"  {10 * count} digits instead", ms)
+        show(f"fast, {10 * count} digits instead", ms)
 
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "flowdemo", "sample", "--out", f"{folder}/a.png"]

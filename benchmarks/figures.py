@@ -5,7 +5,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from flowdemo import denoise, sample_digits
-from flowdemo.digits.denoising import SWEEP, example_digits
+from flowdemo.digits.denoising import SWEEP
+from flowdemo.digits.pictures import example_digits
 from flowdemo.digits.records import STAGES, find_recorded, read_record, recorded_models
 from flowdemo.render.charts import plot_losses
 from flowdemo.render.denoising import sweep_sheet

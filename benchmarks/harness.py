@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import torch
@@ -17,10 +17,11 @@ from flowdemo.core.hardware import has_fast_bfloat16
 
 APP = ("-m", "flowdemo", "serve")
 
-# From just before the click until the frame in which the watched element has changed.
+# From just before the click until the frame in which the watched element has changed for good.
 _CLICK_TO_PAINT = """(button, watched) => new Promise((done) => {
   const started = performance.now();
   new MutationObserver((_, observer) => {
+    if (watched.dataset.grows === "true") return;
     observer.disconnect();
     requestAnimationFrame(() => done(performance.now() - started));
   }).observe(watched, { attributeFilter: ["data-shown"] });
@@ -42,14 +43,14 @@ def median_ms(work: Callable[[], object], repeats: int, warm_up: int = 1) -> flo
     return 1e3 * statistics.median(durations[warm_up:])
 
 
-def taking_turns(works: list[tuple[Callable[[], object], int]], rounds: int) -> list[float]:
+def taking_turns(works: Sequence[tuple[Callable[[], object], int]], rounds: int) -> list[float]:
     """The median ms of each (work, repeats). Turns share out any drift in the machine's speed."""
     turns = [[median_ms(work, repeats, 0) for work, repeats in works] for _ in range(rounds)]
     return [statistics.median(durations) for durations in zip(*turns, strict=True)]
 
 
 def show(what: str, ms: float, remark: str = "") -> None:
-    print(f"{what:<58}{ms:>9,.0f} ms  {remark}", flush=True)
+    print(f"{what:<58}{ms:>9,.{0 if ms > 20 else 1}f} ms  {remark}", flush=True)
 
 
 @contextmanager

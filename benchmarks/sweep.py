@@ -5,8 +5,8 @@ from dataclasses import astuple
 import torch
 
 from flowdemo.digits.evaluation import evaluate
+from flowdemo.digits.requests import sampler_name
 from flowdemo.digits.scoring import floor
-from flowdemo.render.report import sampler_name
 
 SEEDS = (1, 2)
 SETTINGS = [

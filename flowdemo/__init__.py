@@ -8,8 +8,12 @@ if TYPE_CHECKING:
     from flowdemo.core.likelihood import log_likelihood as log_likelihood
     from flowdemo.core.mixtures import Mixture as Mixture
     from flowdemo.core.solvers import solve as solve
+    from flowdemo.digits.comparing import compare_digits as compare_digits
     from flowdemo.digits.denoising import denoise as denoise
     from flowdemo.digits.handwriting import prepare_digit as prepare_digit
+    from flowdemo.digits.inverting import in_your_hand as in_your_hand
+    from flowdemo.digits.inverting import invert_digit as invert_digit
+    from flowdemo.digits.inverting import morph_digits as morph_digits
     from flowdemo.digits.sampling import sample_digits as sample_digits
     from flowdemo.plane.bridges import bridge as bridge
     from flowdemo.plane.flows import flow as flow
@@ -21,8 +25,12 @@ _HOMES = {
     "log_likelihood": "core.likelihood",
     "Mixture": "core.mixtures",
     "solve": "core.solvers",
+    "compare_digits": "digits.comparing",
     "denoise": "digits.denoising",
     "prepare_digit": "digits.handwriting",
+    "in_your_hand": "digits.inverting",
+    "invert_digit": "digits.inverting",
+    "morph_digits": "digits.inverting",
     "sample_digits": "digits.sampling",
     "bridge": "plane.bridges",
     "flow": "plane.flows",

@@ -1,16 +1,37 @@
-"""The `flowdemo` command. Commands import what they need, so that --help answers at once."""
+"""The `flowdemo` command's arguments. It imports nothing heavy, so that --help answers at once."""
 
 import argparse
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import flowdemo
 
-_OPTIONS: dict[str, tuple[Callable[[str], Any], str]] = {
+def _picture(text: str) -> int | Path:
+    return int(text) if len(text) == 1 and text.isdecimal() else Path(text)
+
+
+def _values(text: str) -> list[float | str]:
+    def value(word: str) -> float | str:
+        try:
+            return float(word)
+        except ValueError:
+            return word
+
+    return [value(word) for word in text.replace(",", " ").split()]
+
+
+_PICTURE = {"type": _picture, "required": True, "help": "an image file, or 0 to 9 for a test digit"}
+_FLAGS: dict[str, dict[str, Any]] = {
+    "picture": _PICTURE,
+    "to": _PICTURE,
+    "sweep": {"action": "store_true", "help": "try the settings behind the Digits tab's charts"},
+    "quick": {"action": "store_true", "help": "run at a reduced size"},
+    "dry-run": {"action": "store_true", "help": "only list the files that would be uploaded"},
+}
+_OPTIONS: dict[str, tuple[Any, str]] = {
     "digits": (str, "such as 7 or 2027 (default: all)"),
-    "count": (int, "samples of each digit (default: 4)"),
+    "count": (int, "samples of each digit (default: 4, or 1 in a comparison)"),
     "model": (str, "the checkpoint's name"),
     "guidance": (float, "γ, from 0 (no class) and 1 (plain conditional) to 10"),
     "solver": (str, "euler, midpoint, heun, rk4, dopri5, dopri8, bosh3, fehlberg2, adaptive_heun"),
@@ -18,6 +39,14 @@ _OPTIONS: dict[str, tuple[Callable[[str], Any], str]] = {
     "grid": (str, "their time grid: uniform, near-data or log-snr"),
     "tolerance": (float, "for the adaptive solvers"),
     "seed": (int, "(default: 0)"),
+    "vary": (
+        str,
+        "steps (the default), guidance, solver, adaptive, grid, sde, path, student, model",
+    ),
+    "values": (_values, "the values to try, with commas between"),
+    "evaluations": (int, "what each row may spend when solver or sde varies (default: 16)"),
+    "digit": (int, "which digit the picture shows (default: the classifier's reading)"),
+    "frames": (int, "from one end to the other (default: 17)"),
     "source": (str, "noise, ring, grid, moons, spiral, checkerboard or gaussian"),
     "target": (str, "ring, moons, ...: a wrong name lists them all"),
     "field": (str, "exact (the default), learned or both"),
@@ -27,10 +56,33 @@ _OPTIONS: dict[str, tuple[Callable[[str], Any], str]] = {
     "direction": (str, "forwards (the default), backwards or round-trip"),
     "particles": (int, "up to 20,000"),
     "layers": (str, "any of particles,trails,density,arrows,grid"),
-    "weights": (Path, "a checkpoint, or a folder of them, to list beside the shipped ones"),
+    "weights": (str, "a checkpoint, a folder of them, or a Hub repo, to list beside those shipped"),
+    "record": (Path, "a JSON file to add the scores to"),
     "port": (int, "(default: the first free one from 7860)"),
+    "hardware": (str, "such as cpu-basic (default: zero-a10g, or what the Space already has)"),
 }
 _METHOD = "solver steps grid tolerance seed"
+_SAMPLING = f"digits count model guidance {_METHOD} weights"
+_INVERTING = "digit steps model weights"
+_FILES = "a .png, .gif or .npz file"
+
+# Each command's purpose, options and --out. commands.py has a function of the same name.
+_COMMANDS = {
+    "serve": ("run the app", "port weights", ""),
+    "sample": ("write digits", _SAMPLING, _FILES),
+    "compare": (
+        "vary one setting, on the same noise",
+        f"vary values evaluations {_SAMPLING}",
+        _FILES,
+    ),
+    "denoise": ("add noise to a digit, and remove it", "picture seed", "a .png or .npz file"),
+    "invert": ("run a digit back to its noise, and forwards", f"picture {_INVERTING}", _FILES),
+    "hand": ("write all ten digits from one's noise", f"picture guidance {_INVERTING}", _FILES),
+    "morph": ("turn one digit into another", f"picture to frames {_INVERTING}", _FILES),
+    "evaluate": ("score the models", f"guidance {_METHOD} sweep record weights", ""),
+    "experiment": ("rerun the lecture's experiments", "quick", "a folder"),
+    "deploy": ("create or update a Hugging Face Space", "hardware dry-run", ""),
+}
 _SCENES = {
     "flow": ("from noise to a target", "target field path view guidance"),
     "bridge": ("between two distributions", "source target field latent-noise direction"),
@@ -38,85 +90,47 @@ _SCENES = {
 }
 
 
-def _write(
-    out: Path, formats: Mapping[str, Callable[[Any], bytes]], make: Callable[[], Any]
-) -> Any:
-    from flowdemo.core import checks
-    from flowdemo.models.checkpoints import replace_files
-
-    render = formats[checks.choice("the ending of --out", out.suffix[1:], formats)]
-    result = make()
-    replace_files(out.parent, {out.name: render(result)})
-    return result
-
-
-def _sample(out: Path, **settings: Any) -> None:
-    from flowdemo.render.digits import FORMATS
-
-    run = _write(out, FORMATS, lambda: flowdemo.sample_digits(**settings))
-    print(f"{out}: {len(run.labels)} digits, {run.nfe} evaluations, {run.seconds * 1e3:.0f} ms")
-
-
-def _animate(scene: str, out: Path, **settings: Any) -> None:
-    from flowdemo.render.captions import captions
-    from flowdemo.render.plane import FORMATS
-
-    for panel in _write(out, FORMATS, lambda: getattr(flowdemo, scene)(**settings)).panels:
-        print(f"{panel.title}: " + ", ".join(map(" ".join, captions(panel).items())))
-
-
-def _evaluate(**settings: Any) -> None:
-    from flowdemo.render.report import report
-
-    for line in report(**settings):
-        print(line, flush=True)
-
-
-def _serve(port: int | None = None) -> None:
-    from flowdemo.ui.app import build_app, launch
-
-    launch(build_app(), port)
+def _add(group: Any, name: str, about: str, options: str, out: str) -> Any:
+    # Options left out stay out, so that each default is written once, in the Python API.
+    command = group.add_parser(
+        name, help=about, description=about, argument_default=argparse.SUPPRESS
+    )
+    for option in options.split():
+        details = _FLAGS.get(option) or dict(zip(("type", "help"), _OPTIONS[option], strict=True))
+        command.add_argument(f"--{option}", **details)
+    if out:
+        command.add_argument("--out", type=Path, required=True, help=out)
+    return command
 
 
 def _parser() -> argparse.ArgumentParser:
-    def add(group: Any, name: str, about: str, run: Callable[..., None], options: str) -> Any:
-        # Options left out stay out, so that each default is written once, in the Python API.
-        command = group.add_parser(
-            name, help=about, description=about, argument_default=argparse.SUPPRESS
-        )
-        for option in options.split():
-            kind, text = _OPTIONS[option]
-            command.add_argument(f"--{option}", type=kind, help=text)
-        command.set_defaults(run=run)
-        return command
-
     parser = argparse.ArgumentParser("flowdemo", description="See and understand flow matching.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    add(commands, "serve", "run the app", _serve, "port weights")
-    options = f"digits count model guidance {_METHOD} weights"
-    sample = add(commands, "sample", "write digits to a file", _sample, options)
-    sample.add_argument("--out", type=Path, required=True, help="a .png, .gif or .npz file")
+    commands = parser.add_subparsers(required=True, dest="command", metavar="COMMAND")
+    added = {name: _add(commands, name, *details) for name, details in _COMMANDS.items()}
+    added["evaluate"].add_argument(
+        "--model", dest="models", nargs="+", action="extend", help="default: all"
+    )
+    added["experiment"].add_argument(
+        "name", help="gaussian, losses, paths, bridges, reflow, solvers or all"
+    )
+    added["deploy"].add_argument("space", metavar="USER/SPACE")
 
-    animate = commands.add_parser("animate", help="write a 2-D scene to a file")
+    animate = commands.add_parser("animate", help="write a 2-D scene")
     scenes = animate.add_subparsers(required=True, dest="scene")
     for name, (about, options) in _SCENES.items():
-        scene = add(scenes, name, about, _animate, f"{options} {_METHOD} particles layers")
-        scene.add_argument("--out", type=Path, required=True, help=".gif, .png, .svg, .pdf or .npz")
-
-    about = "score the models beside real digits"
-    evaluate = add(commands, "evaluate", about, _evaluate, f"guidance {_METHOD} weights")
-    evaluate.add_argument("--model", dest="models", nargs="+", action="extend", help="default: all")
+        files = "a .gif, .png, .svg, .pdf or .npz file"
+        _add(scenes, name, about, f"{options} {_METHOD} particles layers", files)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     settings = vars(_parser().parse_args(arguments))
+    from flowdemo import commands
     from flowdemo.core.checks import SettingError
-    from flowdemo.models import library
 
     try:
         if "weights" in settings:
-            library.add(settings.pop("weights"))
-        settings.pop("run")(**settings)
+            commands.add_weights(settings.pop("weights"))
+        getattr(commands, settings.pop("command"))(**settings)
     except (SettingError, OSError) as error:
         sys.exit(f"error: {error}")

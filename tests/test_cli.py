@@ -1,13 +1,17 @@
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 
+import flowdemo
 from flowdemo import flow, sample_digits
 from flowdemo.cli import main
 from flowdemo.digits import evaluation
+from flowdemo.digits.handwriting import draw_strokes
+from flowdemo.digits.scorecard import read_scorecard
 from flowdemo.render import report
 
 
@@ -58,6 +62,8 @@ def test_animate_draws(run, tmp_path):
         ("sample --steps 0 --out a.png", "error: steps must be"),
         ("sample --out a.jpg", "must be one of png, gif, npz"),
         ("serve --weights nowhere", "no checkpoint"),
+        ("experiment magic --out a", "experiment must be one of"),
+        ("deploy demo", "named as USER/SPACE"),
         ("evaluate --model slow", "model must be one of"),
     ],
 )
@@ -83,3 +89,45 @@ def test_help_does_not_import_torch():
     command = [sys.executable, "-X", "importtime", "-m", "flowdemo", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "sample" in result.stdout and " torch" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "call"),
+    [
+        ("invert --picture 3 --steps 4", lambda: flowdemo.invert_digit(3, steps=4)),
+        ("hand --picture a.png --digit 1", lambda: flowdemo.in_your_hand("a.png", digit=1)),
+        (
+            "morph --picture 3 --to a.png --frames 3",
+            lambda: flowdemo.morph_digits(3, "a.png", frames=3),
+        ),
+    ],
+)
+def test_the_backwards_commands_write_what_python_returns(run, line, call):
+    draw_strokes([[(0, 1), (0.2, -1)]]).save("a.png")
+    run(f"{line} --out b.npz")
+    assert (np.load("b.npz")["images"] == call().images.numpy()).all()
+    run(f"{line} --out b.gif")
+    assert Image.open("b.gif").n_frames > 20
+
+
+def test_compare_and_denoise_write_what_python_returns(run):
+    run("compare --vary guidance --values 0,2.5 --digits 7 --out a.npz")
+    rows, saved = flowdemo.compare_digits("guidance", [0, 2.5], 7).rows, np.load("a.npz")
+    assert saved["rows"].tolist() == ["γ = 0", "γ = 2.5"]
+    assert (saved["images"][1] == rows[1].samples.images.numpy()).all()
+    run("denoise --picture 7 --out b.npz")
+    assert (np.load("b.npz")["denoised"] == flowdemo.denoise(7).denoised.numpy()).all()
+
+
+def test_evaluate_records_each_setting_once_and_spares_other_files(run, monkeypatch, tmp_path):
+    monkeypatch.setattr(report, "evaluate", partial(evaluation.evaluate, per_digit=2))
+    monkeypatch.setattr(
+        report, "SWEEPS", {"fast": {"guidance": [{"guidance": 1}, {"guidance": 2}]}}
+    )
+    for _ in range(2):
+        run("evaluate --model fast --sweep --steps 1 --record a.json")
+    assert [each["passes"] for each in read_scorecard(tmp_path / "a.json")["runs"]] == [2, 4]
+    (tmp_path / "b.json").write_text("[1]")
+    with pytest.raises(SystemExit, match="not a record of scores"):
+        run("evaluate --record b.json")
+    assert (tmp_path / "b.json").read_text() == "[1]"

@@ -19,7 +19,8 @@ from flowdemo.core.randomness import seeded
 from flowdemo.digits import objectives
 from flowdemo.digits.data import TRAINING_IMAGES, Digits, mnist
 from flowdemo.digits.models import DigitModel
-from flowdemo.digits.sampling import Request, run_request
+from flowdemo.digits.requests import Request
+from flowdemo.digits.sampling import run_request
 from flowdemo.digits.scoring import save_statistics
 from flowdemo.models import library
 from flowdemo.models.checkpoints import Config

@@ -16,7 +16,8 @@ from flowdemo.core.losses import distance_loss, uniform_times
 from flowdemo.digits.data import shuffled
 from flowdemo.digits.models import load_model
 from flowdemo.digits.objectives import on_device
-from flowdemo.digits.sampling import Request, run_request
+from flowdemo.digits.requests import Request
+from flowdemo.digits.sampling import run_request
 from flowdemo.models import checkpoints
 from flowdemo.models.checkpoints import Config
 

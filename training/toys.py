@@ -12,13 +12,14 @@ from torch import Tensor, nn
 from flowdemo import runs
 from flowdemo.core import checks
 from flowdemo.core.couplings import optimal_pairing
-from flowdemo.core.fitting import BatchLoss, Recipe
+from flowdemo.core.fitting import Recipe
 from flowdemo.core.losses import distance_loss, flow_matching_loss, uniform_times
 from flowdemo.core.paths import linear
 from flowdemo.core.randomness import seeded
 from flowdemo.core.solvers import solve
 from flowdemo.models import checkpoints
 from flowdemo.plane.learning import LearnedField, batch_loss, plane_config
+from flowdemo.plane.pairs import Pairs, flow_pairs, only_the_start, pair_loss
 from flowdemo.plane.reflow import REFLOW_TARGETS, checkpoint_name
 from flowdemo.plane.tasks import Task
 from flowdemo.render.charts import scatter
@@ -49,15 +50,10 @@ FLOWS = {
     Task("grid", "ring", latent_noise=1.0): LONG,
 }
 
-Pairs = tuple[Tensor, Tensor]
-Times = Callable[[int, torch.Generator], Tensor]
-
 
 @cache
-def flow_pairs(task: Task, teacher: Path) -> Pairs:
-    """Fresh noise, and where a trained flow takes it."""
-    field, x0 = LearnedField(task, checkpoints.load(teacher)), task.noise(PAIRS, seed=1)
-    return x0, torch.cat([solve(field, x, "midpoint", 24).states[-1] for x in x0.split(2000)])
+def teacher_pairs(task: Task, teacher: Path) -> Pairs:
+    return flow_pairs(LearnedField(task, checkpoints.load(teacher)), task.noise(PAIRS, seed=1))
 
 
 def minibatch_ot_pairs(task: Task) -> Pairs:
@@ -68,24 +64,6 @@ def minibatch_ot_pairs(task: Task) -> Pairs:
 def mostly_early(count: int, generator: torch.Generator) -> Tensor:
     """A straight flow does all of its deciding at the start."""
     return uniform_times(count, generator) ** 3
-
-
-def only_the_start(count: int, _generator: torch.Generator) -> Tensor:
-    """Distillation: x1 ≈ x0 + v(x0, 0)."""
-    return torch.zeros(count)
-
-
-def pair_loss(
-    make_pairs: Callable[[], Pairs], times: Times, loss: Callable[..., Tensor], batch: int
-) -> BatchLoss:
-    pairs = cache(make_pairs)  # made at the first step, so that a finished run does not wait
-
-    def of_batch(network: nn.Module, _step: int, generator: torch.Generator) -> Tensor:
-        x0, x1 = pairs()
-        chosen = torch.randint(len(x0), (batch,), generator=generator)
-        return loss(network, x0=x0[chosen], x1=x1[chosen], t=times(batch, generator))
-
-    return of_batch
 
 
 def snapshot_of(task: Task, steps: int) -> runs.Snapshot:
@@ -111,7 +89,7 @@ def train_on_pairs(task: Task, model: str, teacher: str | None, folder: Path) ->
         start = folder.with_name(checkpoint_name(task, teacher))
         TOYS[start.name](start)
         times = only_the_start if is_student else mostly_early
-        loss = pair_loss(partial(flow_pairs, task, start), times, distance_loss, recipe.batch)
+        loss = pair_loss(partial(teacher_pairs, task, start), times, distance_loss, recipe.batch)
         data = {"pairs": PAIRS, "from": start.name, "times": times.__name__, "loss": "distance"}
     else:
         start, squared = None, partial(flow_matching_loss, path=linear)

@@ -1,6 +1,7 @@
 """Which device and number format make a network fastest on this machine."""
 
 import ctypes
+import os
 import platform
 from functools import cache
 
@@ -8,7 +9,15 @@ import torch
 
 
 def best_device() -> torch.device:
+    if chosen := os.environ.get("FLOWDEMO_DEVICE"):
+        return torch.device(chosen)
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def use_allotted_cores() -> None:
+    """A Space sees all of its host's cores, but may use only as many as CPU_CORES says."""
+    if cores := os.environ.get("CPU_CORES"):
+        torch.set_num_threads(max(1, int(float(cores))))
 
 
 @cache

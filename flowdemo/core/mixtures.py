@@ -70,3 +70,8 @@ class Mixture:
 
     def log_prob(self, x: Tensor) -> Tensor:
         return self.log_joint(x).logsumexp(dim=1)
+
+    def score(self, x: Tensor) -> Tensor:
+        """∇ log p: the pull of each mode, weighted by its posterior."""
+        pulls = self.log_joint(x).softmax(dim=1) / self.stds.to(x) ** 2
+        return pulls @ self.means.to(x) - pulls.sum(dim=1, keepdim=True) * x

@@ -78,6 +78,11 @@ class Method:
             )
 
 
+def unread_by(solver: object) -> set[str]:
+    """The parts of a `Method` that mean nothing to this solver."""
+    return {"steps", "grid"} if solver in ADAPTIVE else {"tolerance"}
+
+
 @dataclass(frozen=True)
 class Solution:
     times: Tensor  # (steps + 1,): the grid, or the steps that an adaptive solver accepted

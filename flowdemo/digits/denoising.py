@@ -11,7 +11,8 @@ from flowdemo.core import checks
 from flowdemo.core.randomness import seeded
 from flowdemo.digits.metrics import psnr
 from flowdemo.digits.models import load_model
-from flowdemo.models import checkpoints, library
+from flowdemo.digits.pictures import Picture, as_images
+from flowdemo.models import library
 
 SWEEP = (0.0, 0.2, 0.4, 0.5, 0.6, 0.8, 1.0)
 
@@ -35,15 +36,11 @@ class Denoised:
 
 
 def denoise(
-    images: Tensor, sigmas: Sequence[float] = SWEEP, seed: int = 0, model: str | Path = "denoiser"
+    images: Picture, sigmas: Sequence[float] = SWEEP, seed: int = 0, model: str | Path = "denoiser"
 ) -> Denoised:
-    """Add the same noise, scaled to each σ, to images (n, 28, 28) in [0, 1], and remove it."""
+    """Add the same noise, scaled to each σ, to the images, and remove it."""
     sigmas = tuple(checks.number("sigma", sigma, 0, 10) for sigma in sigmas)
-    if not (isinstance(images, Tensor) and images.shape[-2:] == (28, 28)):
-        checks.refuse("images", "a tensor of shape (n, 28, 28)", getattr(images, "shape", images))
-    clean = images.reshape(-1, 28, 28).float()
-    if not ((clean >= 0) & (clean <= 1)).all():
-        checks.refuse("each pixel", "from 0 to 1", clean.flatten()[clean.abs().argmax()].item())
+    clean = as_images(images)
     noise = torch.randn(clean.shape, generator=seeded(checks.seed(seed)))
     noisy = clean + torch.tensor(sigmas)[:, None, None, None] * noise
     loaded = load_model(library.find(model, "denoiser"))
@@ -52,9 +49,3 @@ def denoise(
         outputs = torch.cat([loaded.quick(chunk.to(loaded.device)).cpu() for chunk in chunks])
     denoised = outputs.reshape(noisy.shape).clamp(0, 1)
     return Denoised(sigmas, loaded.config.data["sigma"], clean, noisy, denoised)
-
-
-def example_digits() -> Tensor:
-    """The first of each digit in MNIST's test set, which the denoiser's record keeps."""
-    record = checkpoints.read_tensors(library.find("denoiser", "denoiser") / checkpoints.RECORD)
-    return record["samples"][0, :10] / 255

@@ -12,28 +12,30 @@ from tqdm import tqdm
 from flowdemo.digits.data import Digits
 from flowdemo.digits.denoising import denoise
 from flowdemo.digits.metrics import nearest_distances
-from flowdemo.digits.sampling import Request, sample_digits
+from flowdemo.digits.requests import Request
+from flowdemo.digits.sampling import sample_digits
 from flowdemo.digits.scoring import PER_DIGIT, Scores, score
 
 
 @dataclass(frozen=True)
 class Evaluation:
     request: Request  # that of one digit
-    passes: float  # the mean over the digits
+    nfe: float  # the mean over the digits
+    passes: float
     samples: Digits
     scores: Scores
 
 
 def evaluate(model: str | Path, per_digit: int = PER_DIGIT, **settings: Any) -> Evaluation:
     """Score samples of every digit. `settings` go to `sample_digits`."""
-    images, labels, passes = [], [], 0
+    images, labels, nfe, passes = [], [], 0, 0
     for digit in tqdm(range(10), str(model), leave=False, disable=None):
         run = sample_digits(digit, per_digit, model, **settings)
         images.append(run.images)
         labels.append(run.labels)
-        passes += run.passes
+        nfe, passes = nfe + run.nfe, passes + run.passes
     samples = Digits(torch.cat(images), torch.cat(labels))
-    return Evaluation(run.request, passes / 10, samples, score(samples))
+    return Evaluation(run.request, nfe / 10, passes / 10, samples, score(samples))
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,8 @@ def _pixels(picture: str | Path | Image.Image) -> np.ndarray:
         image = ImageOps.exif_transpose(image)
     except Image.DecompressionBombError as error:
         raise SettingError(f"The picture is over {MAX_MEGAPIXELS} megapixels.") from error
+    except FileNotFoundError as error:
+        raise SettingError(f"There is no file {picture}.") from error
     except (OSError, SyntaxError) as error:
         raise SettingError("The file is not a readable picture: use PNG or JPEG.") from error
     if image.mode.startswith("I;16"):  # converting these would clip them, not scale them

@@ -32,16 +32,11 @@ def _times(count: int, generator: torch.Generator, path: Path, data: dict[str, A
 
 
 def flow_loss(digits: Digits, config: Config) -> BatchLoss:
-    assert config.path and config.pixel_range
-    recipe, path, (black, white) = (
-        Recipe(**config.recipe),
-        get_path(config.path),
-        config.pixel_range,
-    )
+    recipe, path = Recipe(**config.recipe), get_path(config.path or "linear")
 
     def loss(network: nn.Module, step: int, generator: torch.Generator) -> Tensor:
         batch = digits.batch(recipe, step)
-        x1 = black + (white - black) * batch.images[:, None]
+        x1 = config.from_brightness(batch.images[:, None])
         x0 = torch.randn(x1.shape, generator=generator)
         keeps_label = torch.rand(len(x1), 1, generator=generator) >= config.data["p_uncond"]
         classes = F.one_hot(batch.labels, 10).float() * keeps_label

@@ -12,7 +12,8 @@ from flowdemo.core.randomness import seeded
 from flowdemo.digits.data import Digits
 from flowdemo.digits.metrics import coverage, frechet_distance
 from flowdemo.digits.models import tuned
-from flowdemo.digits.sampling import DigitSamples, takes_classes
+from flowdemo.digits.requests import takes_classes
+from flowdemo.digits.sampling import DigitSamples
 from flowdemo.models import checkpoints, library
 from flowdemo.models.classifier import Classifier
 

@@ -62,6 +62,15 @@ class Config:
         architecture = ARCHITECTURES[self.architecture]
         return built_with_seed(lambda: architecture(**self.arguments), self.recipe["seed"])
 
+    def to_brightness(self, x: Tensor) -> Tensor:
+        """From the model's pixel range to one with black at 0 and white at 1."""
+        black, white = self.pixel_range or (0, 1)
+        return (x - black) / (white - black)
+
+    def from_brightness(self, images: Tensor) -> Tensor:
+        black, white = self.pixel_range or (0, 1)
+        return black + (white - black) * images
+
 
 def replace_files(folder: Path, contents: dict[str, bytes]) -> None:
     """Replace nothing until all is on disk, so that a kill or a full disk loses nothing."""

@@ -5,19 +5,26 @@ from pathlib import Path
 from flowdemo.core import checks
 from flowdemo.models.checkpoints import CONFIG, CheckpointError, read_config
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the weights inside the package; a checkout has them beside it.
-SHIPPED = (_PACKAGE if (_PACKAGE / "weights").is_dir() else _PACKAGE.parent) / "weights"
+SHIPPED = (PACKAGE if (PACKAGE / "weights").is_dir() else PACKAGE.parent) / "weights"
+RECORDED = PACKAGE / "recorded"  # what the commands measured on them
 
 _added: dict[str, Path] = {}
 
 
-def add(folder: Path) -> None:
-    """List a checkpoint, or a folder of them, as PARENT/NAME, so that it hides no shipped one."""
-    found = [file.parent.resolve() for file in [*folder.glob(CONFIG), *folder.glob(f"*/{CONFIG}")]]
-    if not found:
-        raise checks.SettingError(f"There is no checkpoint (no {CONFIG}) in {folder}.")
-    _added.update({f"{each.parent.name}/{each.name}": each for each in sorted(found)})
+def add(folder: Path, repo: str = "") -> None:
+    """List a checkpoint, or a folder of them, as PARENT/NAME, so that it hides no shipped one.
+
+    If the folder is a copy of a Hub `repo`, that stands in for its name.
+    """
+    files = sorted([*folder.glob(CONFIG), *folder.glob(f"*/{CONFIG}")])
+    if not files:
+        raise checks.SettingError(f"There is no checkpoint (no {CONFIG}) in {repo or folder}.")
+    for file in files:
+        found = file.parent.resolve()
+        in_repo = Path(repo, file.parent.relative_to(folder)).as_posix()
+        _added[in_repo if repo else f"{found.parent.name}/{found.name}"] = found
 
 
 def _folders() -> dict[str, Path]:

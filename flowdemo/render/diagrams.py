@@ -1,6 +1,6 @@
 """A UNet as an SVG diagram, showing where time and class enter."""
 
-from flowdemo.digits.sampling import takes_classes
+from flowdemo.digits.requests import takes_classes
 from flowdemo.models.checkpoints import Config
 from flowdemo.render.palette import PALETTE
 

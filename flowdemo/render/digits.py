@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from flowdemo.core.solvers import spread_out
-from flowdemo.digits.sampling import DigitSamples, Request
+from flowdemo.digits.requests import Request
+from flowdemo.digits.sampling import DigitSamples
 from flowdemo.render.files import GIF_CLOCK, at_time, gif_bytes, npz_bytes, png_bytes
 from flowdemo.render.sheets import enlarged, tile, to_bytes
 

@@ -1,13 +1,15 @@
 """The tables that `flowdemo evaluate` prints, line by line as they are measured."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from flowdemo.core import checks
-from flowdemo.digits import scoring
+from flowdemo.digits import scorecard, scoring
 from flowdemo.digits.data import Digits, mnist
 from flowdemo.digits.evaluation import Closeness, denoiser_psnr, evaluate
-from flowdemo.digits.sampling import Request, takes_classes
+from flowdemo.digits.requests import sampler_name, takes_classes
+from flowdemo.digits.scorecard import SWEEPS, Entry
 from flowdemo.digits.scoring import PER_DIGIT, Scores
 from flowdemo.models import library
 
@@ -26,15 +28,19 @@ def _cells(scores: Scores, floor: Scores, has_classes: bool = True) -> list[str]
     return [accuracy, fid, f"{scores.precision:.3f}", f"{scores.recall:.3f}"]
 
 
-def sampler_name(request: Request) -> str:
-    method = request.method
-    name = f"{method.solver} to {method.tolerance:g}"
-    if method.evaluations:
-        name = f"{method.steps} {method.solver}, {method.grid}"
-    return f"{name}, γ = {request.guidance:g}" if takes_classes(request.config) else name
+def _runs(model: str, sweep: bool, given: dict[str, Any]) -> list[tuple[str | None, Entry]]:
+    """The chart that each run belongs to, and its settings."""
+    if not sweep:
+        return [(None, given)]
+    charts = SWEEPS.get(model, {})
+    return [(chart, given | settings) for chart in charts for settings in charts[chart]]
 
 
-def report(models: Sequence[str] = (), **settings: Any) -> Iterator[str]:
+def report(
+    models: Sequence[str] = (), sweep: bool = False, record: Path | None = None, **given: Any
+) -> Iterator[str]:
+    if record and record.exists():
+        scorecard.read_scorecard(record)  # a wrong file is refused before the long part
     flows, denoisers = library.names("digits"), library.names("denoiser")
     chosen = [checks.choice("model", model, flows + denoisers) for model in models]
     flows, denoisers = ([m for m in chosen or group if m in group] for group in (flows, denoisers))
@@ -44,10 +50,15 @@ def report(models: Sequence[str] = (), **settings: Any) -> Iterator[str]:
     yield from _header("Model", "Sampler", "Passes", "Accuracy", "FID", "Precision", "Recall")
     yield _row("real digits (the floor)", "", "", *_cells(floor, floor))
     for model in flows:
-        result = evaluate(model, **settings)
-        samples[model] = result.samples
-        cells = _cells(result.scores, floor, takes_classes(result.request.config))
-        yield _row(model, sampler_name(result.request), f"{result.passes:g}", *cells)
+        for chart, settings in _runs(model, sweep, given):
+            result = evaluate(model, **settings)
+            samples[model] = result.samples
+            if record:
+                scorecard.record(record, model, chart, result)
+            cells = _cells(result.scores, floor, takes_classes(result.request.config))
+            yield _row(model, sampler_name(result.request), f"{result.passes:g}", *cells)
+    if sweep:
+        return
 
     try:
         training_set, test_set = mnist(train=True), mnist(train=False)

@@ -16,8 +16,9 @@ from flowdemo.plane.flows import flow
 from flowdemo.plane.reflow import reflow
 from flowdemo.plane.scenes import Scene
 from flowdemo.render import captions, digits, plane
-from flowdemo.ui.live import QUICK_BUDGET, WEB_BUDGET, no_null
-from flowdemo.ui.threads import on_own_thread, on_shared_thread
+from flowdemo.ui import temporary
+from flowdemo.ui.jobs import QUICK_BUDGET, WEB_BUDGET, no_null
+from flowdemo.ui.threads import Courtesy, on_own_thread, on_shared_thread
 
 AUTO = "auto"  # the model's own default
 
@@ -50,7 +51,9 @@ def _add_endpoint(
         try:
             return on_shared_thread(lambda: reply(use_case(*values, budget=QUICK_BUDGET)))
         except WorkLimitError:
-            return on_own_thread(lambda: reply(use_case(*values, budget=WEB_BUDGET)))
+            return on_own_thread(
+                lambda: reply(use_case(*values, budget=WEB_BUDGET, watch=Courtesy()))
+            )
 
     def endpoint(*values: Any) -> tuple[gr.FileData, dict[str, Any]]:
         given = zip(public, values, strict=True)
@@ -61,6 +64,7 @@ def _add_endpoint(
             raise gr.Error(str(error), print_exception=False) from error
         path = save_bytes_to_cache(content, name, cache.GRADIO_CACHE)
         cache.temp_files.add(path)  # Gradio's cleaning finds only the files of a component
+        temporary.keep(path)
         return gr.FileData(path=path, orig_name=name), figures
 
     public = [

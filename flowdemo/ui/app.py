@@ -6,41 +6,52 @@ from typing import Any
 import gradio as gr
 
 from flowdemo.core import checks
-from flowdemo.core.hardware import reuse_large_blocks
+from flowdemo.core.hardware import reuse_large_blocks, use_allotted_cores
 from flowdemo.ui import (
     api,
     bridges_tab,
     digits_tab,
+    experiments_tab,
     flows_tab,
     reflow_tab,
     training_tab,
     your_digit_tab,
 )
 from flowdemo.ui.components import asset
+from flowdemo.ui.live import PAGE_EVENT, Opening
 
 TABS = {
-    "Digits": digits_tab,
-    "Flows": flows_tab,
-    "Bridges": bridges_tab,
-    "Reflow": reflow_tab,
-    "Your digit": your_digit_tab,
-    "Training": training_tab,
+    "digits": ("Digits", digits_tab),
+    "flows": ("Flows", flows_tab),
+    "bridges": ("Bridges", bridges_tab),
+    "reflow": ("Reflow", reflow_tab),
+    "your-digit": ("Your digit", your_digit_tab),
+    "training": ("Training", training_tab),
+    "experiments": ("Experiments", experiments_tab),
 }
 _TITLE = "<h1>flowdemo</h1><span>Flow matching, from noise to data</span>"
+
+
+def _select_linked_tab(request: gr.Request) -> Any:
+    tab = dict(request.query_params).get("tab")
+    return gr.update(selected=tab) if tab in TABS else gr.skip()
 
 
 def build_app() -> gr.Blocks:
     # By default Gradio summarises all past events with pandas after each one, for its monitor.
     os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", "1000000000")
+    use_allotted_cores()
     reuse_large_blocks()
     with gr.Blocks(
         title="flowdemo", analytics_enabled=False, fill_width=True, delete_cache=(600, 600)
     ) as demo:
         gr.HTML(_TITLE, elem_id="title")
-        with gr.Tabs():
-            for index, (name, module) in enumerate(TABS.items()):
-                with gr.Tab(name, elem_id=name.lower().replace(" ", "-")) as tab:
-                    module.build(tab.select if index else demo.load)
+        with gr.Tabs() as tabs:
+            for index, (slug, (name, module)) in enumerate(TABS.items()):
+                with gr.Tab(name, id=slug, elem_id=slug) as tab:
+                    listen = tab.select if index else demo.load
+                    module.build(Opening(slug, listen, list(TABS)))
+        demo.load(_select_linked_tab, None, tabs, queue=False, **PAGE_EVENT)
         api.build()
     return demo.queue(max_size=128, api_open=False)
 

@@ -1,15 +1,13 @@
 """The Bridges tab: a flow between any two distributions."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import gradio as gr
 
 from flowdemo.plane.bridges import MAX_LATENT_NOISE, ROUTES, bridge
 from flowdemo.plane.distributions import BRIDGE_ENDS
 from flowdemo.ui import components, controls, plane_views
-from flowdemo.ui.live import PAGE_EVENT, LiveTab, Preset
+from flowdemo.ui.live import LiveTab, Opening, Preset
 from flowdemo.ui.plane_views import DRAWING, DRAWING_CHOICE
 
 EXPLANATION = r"""
@@ -50,8 +48,8 @@ PRESETS = [
 ]
 
 
-def build(opened: Callable[..., Any]) -> None:
-    tab, defaults = LiveTab("bridge", EXPLANATION, PRESETS), plane_views.defaults_of(bridge)
+def build(opening: Opening) -> None:
+    tab, defaults = LiveTab(opening, EXPLANATION, PRESETS), plane_views.defaults_of(bridge)
     with tab.sidebar:
         with gr.Row():
             ends = {
@@ -66,17 +64,9 @@ def build(opened: Callable[..., Any]) -> None:
         field, train = plane_views.field_and_training()
         common = plane_views.common_controls(bridge)
 
-    changes = [end.change for end in ends.values()]
-    gr.on(
-        changes,
-        lambda *names: gr.update(visible=DRAWING in names),
-        [*ends.values()],
-        pad,
-        **PAGE_EVENT,
-    )
+    controls.follow([*ends.values()], lambda *names: gr.update(visible=DRAWING in names), pad)
     own = {"latent_noise": noise, "direction": direction, "field": field, DRAWING: pad}
     tab.connect(
-        opened,
         ends | own | common,
         partial(plane_views.draw, bridge, ends=("source", "target")),
         (train, partial(plane_views.train, bridge)),

@@ -1,5 +1,7 @@
-"""The two hand-made components: the player and the drawing pad."""
+"""The hand-made components: the player, the drawing pad and a figure."""
 
+import base64
+import html
 import json
 from pathlib import Path
 
@@ -20,11 +22,19 @@ def _scripted(value: str, script: str, visible: bool = True) -> gr.HTML:
 
 
 def player() -> gr.HTML:
-    """Its value is `payload.encode`'s. Its events: submit (Run), apply (Train), stop, download."""
-    return _scripted("", asset("unpack.js", "painters.js", "layout.js", "player.js"))
+    """Its value is `payload.encode`'s. Its events: submit (Run), apply (Train), stop, download,
+    and expand, which asks for the next piece of a growing picture."""
+    return _scripted("", asset("unpack.js", "painters.js", "layout.js", "share.js", "player.js"))
 
 
 def pad(pen: float, visible: bool = True) -> gr.HTML:
     values = json.dumps([HALF_WIDTH, pen, PALETTE[0], not visible])
     constants = f"const [HALF_WIDTH, PEN, INK, APPEARS_ON_DEMAND] = {values};\n"
     return _scripted("[]", constants + asset("pad.js"), visible)
+
+
+def figure(png: bytes, caption: str) -> str:
+    source, text = f"data:image/png;base64,{base64.b64encode(png).decode()}", html.escape(caption)
+    return (
+        f'<figure class="slide"><img src="{source}" alt=""><figcaption>{text}</figcaption></figure>'
+    )

@@ -1,5 +1,6 @@
 """Controls that several tabs have."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gradio as gr
@@ -20,10 +21,10 @@ def slider(label: str, low: float, high: float, step: float, value: float) -> gr
     return gr.Slider(low, high, value, step=step, label=label, buttons=[], interactive=True)
 
 
-def follow(control: Any, update: Any, outputs: Any, event: str = "change") -> None:
-    """Keep some controls in step with another one."""
-    listen = getattr(control, event)
-    listen(update, control, outputs, queue=False, trigger_mode="always_last", **PAGE_EVENT)
+def follow(leaders: Sequence[Any], update: Any, outputs: Any, event: str = "change") -> None:
+    """Keep some controls in step with others."""
+    triggers = [getattr(leader, event) for leader in leaders]
+    gr.on(triggers, update, leaders, outputs, queue=False, trigger_mode="always_last", **PAGE_EVENT)
 
 
 def seed() -> gr.Number:
@@ -42,15 +43,10 @@ def accuracy(defaults: dict[str, Any], max_steps: int) -> dict[str, Any]:
     }
 
 
-def solver(defaults: dict[str, Any], accuracy: dict[str, Any]) -> dict[str, Any]:
+def solver(defaults: dict[str, Any]) -> dict[str, Any]:
     names = [(f"{name} (adaptive)" if name in ADAPTIVE else name, name) for name in SOLVERS]
     with gr.Row():
-        chosen = dropdown("Solver", names, defaults["solver"])
-        grid = dropdown("Time grid", GRIDS, defaults["grid"])
-
-    def show_what_applies(name: str) -> list[Any]:
-        is_fixed = name not in ADAPTIVE
-        return [gr.update(visible=shown) for shown in (is_fixed, is_fixed, not is_fixed)]
-
-    follow(chosen, show_what_applies, [accuracy["steps"], grid, accuracy["tolerance"]])
-    return accuracy | {"solver": chosen, "grid": grid}
+        return {
+            "solver": dropdown("Solver", names, defaults["solver"]),
+            "grid": dropdown("Time grid", GRIDS, defaults["grid"]),
+        }

@@ -1,22 +1,21 @@
 """The Digits tab: noise turns into handwriting."""
 
-from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import gradio as gr
 
 from flowdemo.core import checks
-from flowdemo.core.solvers import Solution, Trace
-from flowdemo.digits.sampling import DigitSamples, Request, sample_digits, takes_classes
-from flowdemo.digits.scoring import read_as_asked
+from flowdemo.core.solvers import unread_by
+from flowdemo.digits.requests import baked_guidance, takes_classes
 from flowdemo.models import library
-from flowdemo.models.checkpoints import read_config
-from flowdemo.render.digits import Film, reading_order
-from flowdemo.ui import controls, panels
-from flowdemo.ui.live import Job, LiveTab, Preset, View, busy
+from flowdemo.models.checkpoints import Config, read_config
+from flowdemo.ui import components, controls, digit_views
+from flowdemo.ui.digit_views import MAX_COUNT, NOTHING
+from flowdemo.ui.live import PAGE_EVENT, LiveTab, Opening, Preset
+from flowdemo.ui.threads import on_own_thread
 
 ALL_TEN = "0123456789"
-MAX_COUNT = 10
 _FALLBACK = {"guidance": 1, "solver": "euler", "steps": 8, "tolerance": 1e-2, "grid": "uniform"}
 
 EXPLANATION = r"""
@@ -39,100 +38,115 @@ PRESETS = [
         "average of the class. One step lands there, whatever the noise was.",
     ),
     Preset(
-        "γ = 0: any digit",
-        {"guidance": 0},
-        "At γ = 0 the label never reaches the network. The samples are still digits, but "
-        "only about one in ten is the one asked for; the rest get an orange frame.",
+        "One step, after reflow",
+        {"vary": "student"},
+        "one-step has learned where fast takes each noise. Its single step lands near fast's ten "
+        "evaluations, where fast's own single step gives the average.",
     ),
     Preset(
-        "γ = 5: bold and alike",
-        {"guidance": 5, "solver": "euler", "steps": 16},
-        "Strong guidance pushes every sample towards the most typical look of its digit. Compare "
-        "down a column: the strokes are bold, and the handwriting has lost its variety.",
+        "From 1 to 64 steps",
+        {"vary": "steps", "solver": "euler"},
+        "The same noise in every row. Euler is a first-order method: once the steps are small, "
+        "twice as many halve the distance from the tightly solved reference.",
+    ),
+    Preset(
+        "From γ = 0 to 10",
+        {"vary": "guidance", "solver": "euler", "steps": 16},
+        "At γ = 0 the label never reaches the network, which writes any digit. Strong guidance "
+        "pushes towards the most typical look of each digit: bold, and all in one handwriting.",
     ),
 ]
-_GLOSSARY = {
-    "evaluations": "How often the solver asked for the velocity",
-    "network passes": "Guidance needs two passes an evaluation, unless γ is 0 or 1",
-    "ms": "The time that sampling took on the server",
-    "read as asked": "Samples in which a separate classifier sees the digit asked for",
+_COMPARISONS = {
+    NOTHING: "nothing",
+    "steps": "steps",
+    "guidance": "guidance γ",
+    "solver": "solvers, equal cost",
+    "adaptive": "adaptive solvers",
+    "grid": "time grids",
+    "sde": "ODE and SDE",
+    "path": "linear and VP",
+    "student": "fast and one-step",
+    "model": "fast and classic",
 }
+_CHARTS = (
+    "Each point is 5,000 samples, scored by flowdemo evaluate. FID is the distance from real "
+    "digits as a whole, and recall the share of real handwriting that the samples cover."
+)
 
 
-def _sheets(film: Film, **extras: Any) -> panels.Json:
-    times = film.times.tolist()
-    state = panels.sheet("Current state", times, film.states, **extras)
-    prediction = panels.sheet(
-        "The network's prediction of the final digit", times, film.predictions
-    )
-    return {"panels": [state, prediction], "clock": panels.clock(times)}
-
-
-def _so_far(request: Request, trace: Trace) -> View:
-    t, state, velocity = trace.times[-1], trace.states[-1], trace.velocities[-1]
-    latest = Solution(t[None].to(state), state[None], velocity[None], trace.nfe)
-    film = Film.of(DigitSamples(request, latest, seconds=0))
-    return View(_sheets(film) | busy(f"t = {t:.2f}, {trace.nfe} evaluations", float(t)))
-
-
-def draw(job: Job) -> View:
-    checks.whole("Samples per digit", job.settings["count"], 1, MAX_COUNT)
-    samples = sample_digits(
-        **job.settings,
-        budget=job.budget,
-        watch=lambda request, trace: job.report(lambda: _so_far(request, trace)),
-    )
-    figures = {
-        "evaluations": str(samples.nfe),
-        "network passes": str(samples.passes),
-        "ms": f"{samples.seconds * 1e3:,.0f}",
-    }
-    marks = []
-    if (legible := read_as_asked(samples)) is not None:
-        order, columns = reading_order(samples.request)
-        marks = [divmod(place, columns) for place, ok in enumerate(legible[order]) if not ok]
-        figures["read as asked"] = f"{len(order) - len(marks)}/{len(order)}"
-    film = Film.of(samples)
-    scene = _sheets(film, marks=marks) | {"figures": figures, "glossary": _GLOSSARY}
-    scene["note"] = "An orange frame marks a sample that the classifier misreads." if marks else ""
-    return View(scene, {"png": film.png, "gif": film.gif})
+def _config(model: object) -> Config | None:
+    try:
+        return read_config(library.find(model, "digits"))
+    except checks.SettingError:  # the player will say what is wrong
+        return None
 
 
 def _defaults(model: str) -> dict[str, Any]:
-    try:
-        return read_config(library.find(model, "digits")).sampling
-    except checks.SettingError:  # the player will say what is wrong
-        return _FALLBACK
+    return config.sampling if (config := _config(model)) else _FALLBACK
 
 
-def _guidance_for(model: str) -> Any:
-    try:
-        has_classes = takes_classes(read_config(library.find(model, "digits")))
-    except checks.SettingError:
-        has_classes = True
-    reason = "" if has_classes else "This model takes no labels: it writes any digit."
-    return gr.update(interactive=has_classes, info=reason)
+def _why_no_guidance(model: object) -> str:
+    if not (config := _config(model)):
+        return ""
+    if (baked := baked_guidance(config)) is not None:
+        return f"Baked in: this model learned from samples at γ = {baked:g}."
+    return "" if takes_classes(config) else "This model takes no labels: it writes any digit."
 
 
-def build(opened: Callable[..., Any]) -> None:
-    tab, defaults = LiveTab("digits", EXPLANATION, PRESETS), _defaults("fast")
+def _show_what_applies(inputs: dict[str, Any]) -> None:
+    names = ["count", "guidance", "evaluations", "steps", "tolerance", "solver", "grid", "model"]
+
+    def updates(vary: Any, solver: Any, model: Any) -> list[Any]:
+        hidden = digit_views.unused(vary if vary in [*_COMPARISONS] else NOTHING)
+        hidden |= set() if "solver" in hidden else unread_by(solver)
+        shown = {name: gr.update(visible=name not in hidden) for name in names}
+        reason = "" if "model" in hidden else _why_no_guidance(model)
+        shown["guidance"] |= gr.update(interactive=not reason, info=reason)
+        return list(shown.values())
+
+    leaders = [inputs[name] for name in ("vary", "solver", "model")]
+    controls.follow(leaders, updates, [inputs[name] for name in names])
+
+
+@cache
+def _charts() -> str:
+    from flowdemo.digits.scorecard import read_scorecard  # these two would slow the launch
+    from flowdemo.render import scorecard, slides
+
+    picture = on_own_thread(lambda: slides.slide(scorecard.charts(read_scorecard()), height=5))
+    return components.figure(picture, _CHARTS)
+
+
+def build(opening: Opening) -> None:
+    tab, defaults = LiveTab(opening, EXPLANATION, PRESETS), _defaults("fast")
+    with tab.main, gr.Accordion("How good are the digits? Two charts", open=False) as scores:
+        scores.expand(_charts, None, gr.HTML(), **PAGE_EVENT)
     with tab.sidebar:
         digits = gr.Textbox(ALL_TEN, label="Digits: pick one or type a number", max_lines=1)
         with gr.Row(elem_classes="keypad"):
             for label, text in [*zip(ALL_TEN, ALL_TEN, strict=True), ("All", ALL_TEN)]:
                 gr.Button(label, size="sm").click(None, outputs=digits, js=f"() => '{text}'")
-        count = controls.slider("Samples per digit", 1, MAX_COUNT, 1, 8)
+        with gr.Row():
+            vary = controls.dropdown(
+                "Compare", [(t, n) for n, t in _COMPARISONS.items()], NOTHING, min_width=180
+            )
+            names = ["fast", *(name for name in library.names("digits") if name != "fast")]
+            model = controls.dropdown("Model", names, "fast", min_width=110)
         guidance = controls.slider("Guidance γ", 0, checks.MAX_GUIDANCE, 0.05, defaults["guidance"])
-        method = controls.solver(defaults, controls.accuracy(defaults, max_steps=100))
-        names = ["fast", *(name for name in library.names("digits") if name != "fast")]
-        model = controls.dropdown("Model", names, "fast")
+        evaluations = controls.slider("Evaluations a row", 4, 64, 4, 16)
+        evaluations.visible = False
+        sampler = controls.accuracy(defaults, max_steps=100) | controls.solver(defaults)
+        count = controls.slider("Samples per digit", 1, MAX_COUNT, 1, 8)
         seed = controls.seed()
 
-    sampler = method | {"guidance": guidance}
+    sampler["guidance"] = guidance
     controls.follow(
-        model, lambda name: [_defaults(name)[key] for key in sampler], [*sampler.values()], "input"
+        [model],
+        lambda name: [_defaults(name)[key] for key in sampler],
+        [*sampler.values()],
+        "input",
     )
-    controls.follow(model, _guidance_for, guidance)
-    tab.connect(
-        opened, sampler | {"digits": digits, "count": count, "model": model, "seed": seed}, draw
-    )
+    inputs = {"vary": vary, "digits": digits, "count": count, "model": model} | sampler
+    inputs |= {"evaluations": evaluations, "seed": seed}
+    _show_what_applies(inputs)
+    tab.connect(inputs, digit_views.draw)

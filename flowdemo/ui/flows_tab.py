@@ -1,8 +1,6 @@
 """The Flows tab: the exact flow from noise to a 2-D target, beside the learned one."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import gradio as gr
 
@@ -10,7 +8,7 @@ from flowdemo.core.checks import MAX_GUIDANCE
 from flowdemo.plane.distributions import FLOW_TARGETS
 from flowdemo.plane.flows import PATH_TITLES, flow
 from flowdemo.ui import components, controls, plane_views
-from flowdemo.ui.live import LiveTab, Preset
+from flowdemo.ui.live import LiveTab, Opening, Preset
 from flowdemo.ui.plane_views import DRAWING, DRAWING_CHOICE
 
 EXPLANATION = r"""
@@ -59,8 +57,8 @@ _VIEWS = {
 }
 
 
-def build(opened: Callable[..., Any]) -> None:
-    tab, defaults = LiveTab("flow", EXPLANATION, PRESETS), plane_views.defaults_of(flow)
+def build(opening: Opening) -> None:
+    tab, defaults = LiveTab(opening, EXPLANATION, PRESETS), plane_views.defaults_of(flow)
     with tab.sidebar:
         with gr.Row():
             target = controls.dropdown("Target", [*FLOW_TARGETS, DRAWING_CHOICE], "ring")
@@ -76,15 +74,14 @@ def build(opened: Callable[..., Any]) -> None:
         field, train = plane_views.field_and_training()
         common = plane_views.common_controls(flow)
 
-    controls.follow(target, lambda name: gr.update(visible=name == DRAWING), pad)
+    controls.follow([target], lambda name: gr.update(visible=name == DRAWING), pad)
     controls.follow(
-        view,
+        [view],
         lambda name: (gr.update(visible=name == "guidance"), gr.update(visible=name != "paths")),
         [guidance, path],
     )
     own = {"target": target, "view": view, "guidance": guidance, "path": path, "field": field}
     tab.connect(
-        opened,
         own | common | {DRAWING: pad},
         partial(plane_views.draw, flow),
         (train, partial(plane_views.train, flow)),

@@ -7,30 +7,26 @@ stopped. Work over the web budget is refused.
 import base64
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import gradio as gr
 
 from flowdemo.core.checks import SettingError
-from flowdemo.core.solvers import Budget, WorkLimitError
-from flowdemo.plane.learning import LearnedField
-from flowdemo.plane.tasks import Task
-from flowdemo.ui import components
+from flowdemo.core.solvers import WorkLimitError
+from flowdemo.ui import components, links
+from flowdemo.ui.jobs import QUICK_BUDGET, WEB_BUDGET, Job, Settings, View, Visit, busy, no_null
 from flowdemo.ui.panels import Json
 from flowdemo.ui.payload import encode
 from flowdemo.ui.threads import Report, on_own_thread, on_shared_thread, streamed
-
-QUICK_BUDGET = Budget(flops=3e11, evaluations=400)
-WEB_BUDGET = Budget(flops=6e12, evaluations=1_000)
 
 # The page's own events. Our checks stand in for Gradio's, which let too much through.
 PAGE_EVENT: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 _QUICK: Json = PAGE_EVENT | {"preprocess": False, "concurrency_id": "quick", "concurrency_limit": 4}
 _LONG: Json = _QUICK | {"concurrency_id": "long", "concurrency_limit": 2}
 _INLINE_MATHS: list[Json] = [{"left": "$", "right": "$", "display": False}]
-
-Settings = dict[str, Any]
+_VISITORS_OWN = ("seed", *links.PICTURES)
 
 
 @dataclass(frozen=True)
@@ -41,51 +37,37 @@ class Preset:
 
 
 @dataclass(frozen=True)
-class View:
-    scene: Json
-    downloads: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)  # by file ending
-    news: str = ""  # shown in place of any other note
+class Opening:
+    """How a tab comes to be shown."""
+
+    tab: str  # its name in a link
+    listen: Callable[..., Any]  # attaches a handler to the event that shows it
+    all_tabs: Sequence[str]
+
+    def read_link(self, request: gr.Request, controls: Mapping[str, Any]) -> tuple[Settings, str]:
+        """Its settings, if the visitor's link is meant for this tab, and any notice about it."""
+        query, first = dict(request.query_params), self.all_tabs[0]
+        if (tab := query.get("tab", first)) == self.tab:
+            return links.read(query, controls)
+        return {}, links.notice("its tab") if self.tab == first and tab not in self.all_tabs else ""
 
 
-@dataclass
-class Visit:
-    """What the server remembers of one visitor on one tab."""
-
-    has_begun: bool = False
-    settings: Settings | None = None  # those of the picture on show
-    downloads: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
-    trained: dict[Task, LearnedField] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Job:
-    settings: Settings
-    visit: Visit
-    budget: Budget
-    report: Report[View] = lambda _make_update: None
-
-
-class _Blank:
-    def __repr__(self) -> str:
-        return "blank"
-
-
-def no_null(value: Any) -> Any:
-    """An emptied field or a NaN arrives as null, which must not pass for "use the default"."""
-    return _Blank() if value is None else value
-
-
-def busy(text: str, share: float | None = None) -> Json:
-    return {"busy": {"text": text, "share": share}}
+def _quickly(draw: Callable[[], View]) -> View:
+    try:
+        return on_shared_thread(draw)
+    except WorkLimitError:
+        return View({"message": "These settings take a few seconds.", "can_run": True})
+    except SettingError as error:
+        return View({"message": str(error)})
 
 
 class LiveTab:
     """Create it inside a `gr.Tab`, put the controls in its `sidebar`, and call `connect`."""
 
-    def __init__(self, name: str, explanation: str, presets: Sequence[Preset] = ()) -> None:
-        self.name, self.presets = name, presets
+    def __init__(self, opening: Opening, explanation: str, presets: Sequence[Preset] = ()) -> None:
+        self.opening, self.presets = opening, presets
         with gr.Row():
-            with gr.Column(scale=100, min_width=340):
+            with gr.Column(scale=100, min_width=340) as self.main:
                 gr.Markdown(explanation, latex_delimiters=_INLINE_MATHS, elem_classes="explanation")
                 with gr.Row(elem_classes="presets", visible=bool(presets)):
                     self._preset_buttons = [gr.Button(each.label, size="sm") for each in presets]
@@ -96,16 +78,17 @@ class LiveTab:
 
     def connect(
         self,
-        opened: Callable[..., Any],
         controls: Mapping[str, Any],
         draw: Callable[[Job], View],
         train: tuple[gr.Button, Callable[[Job], None]] | None = None,
+        kept: Sequence[str] = (),
     ) -> None:
-        """`opened` is the event that first shows the tab. `train` goes before a drawing."""
-        self._draw, self._names = draw, list(controls)
+        """`train` goes before a drawing. Presets leave alone the controls named in `kept`."""
+        self._draw, self._controls = draw, controls
         inputs, player = [self._visit, *controls.values()], self.player
-        # Presets leave the visitor's own choices alone.
-        self._defaults = {n: c.value for n, c in controls.items() if n not in ("seed", "drawing")}
+        self._defaults = {
+            n: c.value for n, c in controls.items() if n not in (*_VISITORS_OWN, *kept)
+        }
         for preset, button in zip(self.presets, self._preset_buttons, strict=True):
             values = json.dumps(list((self._defaults | preset.settings).values()))
             outputs = [controls[name] for name in self._defaults]
@@ -116,33 +99,50 @@ class LiveTab:
             triggers = [player.apply, train[0].click]
             long_jobs.append(gr.on(triggers, self._long_job(train[1]), inputs, player, **_LONG))
         redraw = _QUICK | {"show_progress": "minimal"}  # which player.css turns into a late dimming
-        opened(self._open, inputs, player, **redraw)
+        outputs = [player, *controls.values()]
+        self.opening.listen(self._open, inputs, outputs, show_progress_on=player, **redraw)
         changes = [player.stop, *(control.change for control in controls.values())]
         gr.on(changes, None, cancels=long_jobs, **PAGE_EVENT)
         gr.on(changes, self._refresh, inputs, player, trigger_mode="always_last", **redraw)
+        player.expand(self._grow, self._visit, player, trigger_mode="multiple", **_QUICK)
 
         made = player.download(self._download, self._visit, self._file, **_QUICK)
         made.then(None, self._file, js=components.asset("download.js"))
 
     def _settings(self, visit: Visit, values: Sequence[Any]) -> Settings:
         visit.has_begun = True
-        return dict(zip(self._names, map(no_null, values), strict=True))
+        return dict(zip(self._controls, map(no_null, values), strict=True))
 
-    def _open(self, visit: Visit, *values: Any) -> Any:
-        """Coming back to a tab leaves it as it was, even in the middle of long work."""
-        return gr.skip() if visit.has_begun else self._refresh(visit, *values)
+    def _drawn(self, visit: Visit, settings: Settings) -> View:
+        visit.grow = None
+        return _quickly(partial(self._draw, Job(settings, visit, QUICK_BUDGET)))
+
+    def _open(self, request: gr.Request, visit: Visit, *values: Any) -> Any:
+        """The first time, it follows the link that the visitor came by."""
+        if visit.has_begun:  # coming back leaves a tab as it was, even in the middle of long work
+            return gr.skip()
+        settings = self._settings(visit, values)
+        linked, notice = self.opening.read_link(request, self._controls)
+        view = self._drawn(visit, settings | linked)
+        if linked and "panels" not in view.scene and "can_run" not in view.scene:
+            linked, notice = {}, links.notice("its settings do not work together")
+            view = self._drawn(visit, settings)
+        shown = self._show(visit, settings | linked, replace(view, news=notice or view.news))
+        return shown, *(linked.get(name, gr.skip()) for name in self._controls)
 
     def _refresh(self, visit: Visit, *values: Any) -> Any:
         settings = self._settings(visit, values)
         if settings == visit.settings:
             return gr.skip()
-        try:
-            view = on_shared_thread(lambda: self._draw(Job(settings, visit, QUICK_BUDGET)))
-        except WorkLimitError:
-            view = View({"message": "These settings take a few seconds.", "can_run": True})
-        except SettingError as error:
-            view = View({"message": str(error)})
-        return self._show(visit, settings, view)
+        return self._show(visit, settings, self._drawn(visit, settings))
+
+    def _grow(self, visit: Visit) -> Any:
+        """The player asks for a growing picture piece by piece, so others get turns in between."""
+        grow, settings, visit.grow = visit.grow, visit.settings, None
+        if not (grow and settings):
+            return gr.skip()
+        view = replace(_quickly(grow), news=visit.news)
+        return self._show(visit, settings, view) if visit.settings is settings else gr.skip()
 
     def _long_job(self, prepare: Callable[[Job], None] | None) -> Callable[..., Iterator[str]]:
         def handler(visit: Visit, *values: Any) -> Iterator[str]:
@@ -154,9 +154,12 @@ class LiveTab:
                 try:
                     if prepare:
                         prepare(job)
-                    return self._draw(job)
+                    view = self._draw(job)
+                    while view.grow:
+                        view = view.grow()
                 except SettingError as error:
                     return View({"message": str(error)})
+                return view
 
             yield encode(busy("Starting…"))
             for view in streamed(work):
@@ -167,12 +170,25 @@ class LiveTab:
 
     def _show(self, visit: Visit, settings: Settings, view: View) -> str:
         visit.settings, visit.downloads = settings, view.downloads
-        scene = view.scene | {"downloads": list(view.downloads)}
-        for preset in self.presets:
+        visit.grow, visit.news = view.grow, view.news
+        scene = view.scene | {"downloads": list(view.downloads), "grows": bool(view.grow)}
+        for index, preset in enumerate(self.presets):
             if (self._defaults | preset.settings).items() <= settings.items():
-                scene["note"] = preset.notice
+                scene |= {"note": preset.notice, "preset": index}
         scene["note"] = view.news or scene.get("note")
+        if "panels" in scene:
+            scene |= {"link": self._link(settings), "calls": view.calls}
         return encode(scene)
+
+    def _link(self, settings: Settings) -> str | None:
+        """Only what differs from the defaults, and a picture only if it is in use."""
+        changed = {
+            name: value
+            for name, value in settings.items()
+            if (value != self._controls[name].value or name == "seed")
+            and (name not in links.PICTURES or name in settings.values())
+        }
+        return links.write(self.opening.tab, changed)
 
     def _download(self, visit: Visit, event: gr.EventData) -> str:
         """The file travels in the reply, so that none is left on the server."""
@@ -181,4 +197,4 @@ class LiveTab:
             gr.Warning("This picture has expired: change any setting to draw it again.")
             return ""
         content = on_own_thread(visit.downloads[ending])
-        return f"{self.name}.{ending}:{base64.b64encode(content).decode()}"
+        return f"{self.opening.tab}.{ending}:{base64.b64encode(content).decode()}"

@@ -10,13 +10,14 @@ from typing import Any
 import gradio as gr
 
 from flowdemo.core.checks import SettingError
-from flowdemo.core.solvers import Trace
+from flowdemo.core.solvers import Trace, unread_by
 from flowdemo.plane.layers import LAYERS
 from flowdemo.plane.learning import LIVE_RECIPE, LiveProgress, train_live
 from flowdemo.plane.scenes import FIELDS, MAX_PARTICLES, Scene, preview
+from flowdemo.render.calls import calls
 from flowdemo.render.plane import FORMATS
 from flowdemo.ui import controls, panels
-from flowdemo.ui.live import Job, Settings, View, busy
+from flowdemo.ui.jobs import Job, Settings, View, busy
 from flowdemo.ui.payload import encode
 
 UseCase = Callable[..., Scene]
@@ -51,7 +52,7 @@ def field_and_training() -> tuple[gr.Radio, gr.Button]:
         text = "To train, show the learned field" if chosen == "exact" else train.value
         return gr.update(value=text, interactive=chosen != "exact")
 
-    controls.follow(field, offer, train)
+    controls.follow([field], offer, train)
     return field, train
 
 
@@ -60,9 +61,15 @@ def common_controls(use_case: UseCase, layers: Sequence[str] = LAYERS) -> dict[s
     accuracy = controls.accuracy(defaults, max_steps=100)
     shown = gr.CheckboxGroup(list(layers), value=list(defaults["layers"]), label="Layers")
     with gr.Accordion("More", open=False):
-        method = controls.solver(defaults, accuracy)
+        method = accuracy | controls.solver(defaults)
         particles = controls.slider("Particles", 100, MAX_PARTICLES, 100, defaults["particles"])
         seed = controls.seed()
+    parts = ("steps", "grid", "tolerance")
+    controls.follow(
+        [method["solver"]],
+        lambda solver: [gr.update(visible=part not in unread_by(solver)) for part in parts],
+        [method[part] for part in parts],
+    )
     return method | {"layers": shown, "particles": particles, "seed": seed}
 
 
@@ -123,7 +130,14 @@ def draw(use_case: UseCase, job: Job, ends: Sequence[str] = ("noise", "data")) -
             f"Training stopped at step {stopped[0]:,} of {LIVE_RECIPE.steps:,}. Train starts anew."
         )
     shared = {"panels": shown, "clock": clock, "note": note, "glossary": _GLOSSARY}
-    return View(shared, downloads, news)
+    return View(shared, downloads, news, _calls(use_case, job, bool(scene.untrained or live)))
+
+
+def _calls(use_case: UseCase, job: Job, is_learned_here: bool) -> dict[str, str]:
+    settings = {name: value for name, value in _arguments(job).items() if name != "trained"}
+    if is_learned_here:  # a network that is not shipped exists only on this page
+        settings["field"] = "exact"
+    return calls(use_case, f"animate {use_case.__name__} --out {use_case.__name__}.gif", settings)
 
 
 def train(use_case: UseCase, job: Job) -> None:

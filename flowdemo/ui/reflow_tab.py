@@ -1,14 +1,12 @@
 """The Reflow tab: six ways to a straighter flow, on one clock."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import gradio as gr
 
 from flowdemo.plane.reflow import REFLOW_MODELS, REFLOW_TARGETS, reflow
 from flowdemo.ui import controls, plane_views
-from flowdemo.ui.live import LiveTab, Preset
+from flowdemo.ui.live import LiveTab, Opening, Preset
 
 EXPLANATION = r"""
 A flow is straight when $S = \int \mathbb{E}\,\|(Z_1 - Z_0) - v(Z_t, t)\|^2\,dt = 0$, and then one
@@ -37,14 +35,12 @@ PRESETS = [
 ]
 
 
-def build(opened: Callable[..., Any]) -> None:
-    tab = LiveTab("reflow", EXPLANATION, PRESETS)
+def build(opening: Opening) -> None:
+    tab = LiveTab(opening, EXPLANATION, PRESETS)
     with tab.sidebar:
         with gr.Row():
             target = controls.dropdown("Target", REFLOW_TARGETS, "ring")
             models = ["all", ("first two", _FIRST_TWO), *REFLOW_MODELS]
             model = controls.dropdown("Model", models, "all")
         common = plane_views.common_controls(reflow, ("particles", "trails", "arrows", "grid"))
-    tab.connect(
-        opened, {"target": target, "model": model} | common, partial(plane_views.draw, reflow)
-    )
+    tab.connect({"target": target, "model": model} | common, partial(plane_views.draw, reflow))

@@ -1,18 +1,17 @@
 """The Training tab: how each model learned, epoch by epoch, from its recorded run."""
 
-from collections.abc import Callable
-from typing import Any
-
 import gradio as gr
 
 from flowdemo.core.checks import SettingError
 from flowdemo.digits.records import STAGES, find_recorded, read_record, recorded_models
+from flowdemo.models import library
 from flowdemo.models.checkpoints import read_config
 from flowdemo.render.charts import smoothed
 from flowdemo.render.diagrams import unet_diagram
 from flowdemo.render.records import epoch_sheets
 from flowdemo.ui import controls, panels
-from flowdemo.ui.live import Job, LiveTab, View
+from flowdemo.ui.jobs import Job, View
+from flowdemo.ui.live import LiveTab, Opening
 
 EXPLANATION = r"""
 Each model works on the same noise after every epoch, beside its loss. A flow's loss,
@@ -28,11 +27,15 @@ _NOTES = {
     "hidden in training, so that the same network gives both velocities that guidance needs.",
     "fast": "The same idea, shaped for a CPU. Its loss is on another scale, as its pixels span −1 "
     "to 1, and it jumps at epoch 50, where the learning rate restarts for a second cycle.",
+    "fast-vp": "fast's network and budget on the VP diffusion path. Its targets differ, so the two "
+    "losses cannot be compared; the samples can, in the Digits tab.",
+    "one-step": "It starts from fast's weights and learns fast's own pairs of noise and digit. "
+    "These do not cross, so its loss, an unsquared distance, has no floor to stop at.",
 }
 
 
 def draw(job: Job) -> View:
-    record = read_record(find_recorded(job.settings["model"]))
+    record = read_record(folder := find_recorded(job.settings["model"]))
     config, epochs = record.config, record.epochs
     times = [index / max(len(epochs) - 1, 1) for index in range(len(epochs))]
     what = "Clean, noisy and denoised" if config.task == "denoiser" else "Samples"
@@ -63,7 +66,11 @@ def draw(job: Job) -> View:
         "CPU minutes": f"{config.cpu_seconds / 60:.0f}",
     }
     note = _NOTES.get(job.settings["model"], "")
-    return View({"panels": [samples, chart], "clock": clock, "figures": figures, "note": note})
+    scene = {"panels": [samples, chart], "clock": clock, "figures": figures, "note": note}
+    is_shipped = folder.parent == library.SHIPPED
+    return View(
+        scene, calls={"Command": f"python -m training.mnist {folder.name}"} if is_shipped else {}
+    )
 
 
 def _diagram(model: str) -> str:
@@ -73,11 +80,11 @@ def _diagram(model: str) -> str:
         return ""
 
 
-def build(opened: Callable[..., Any]) -> None:
-    tab, names = LiveTab("training", EXPLANATION), recorded_models() or list(STAGES)
+def build(opening: Opening) -> None:
+    tab, names = LiveTab(opening, EXPLANATION), recorded_models() or list(STAGES)
     with tab.sidebar:
         choices = [(STAGES.get(name, name), name) for name in names]
         model = gr.Radio(choices, value=names[0], label="Model")
         diagram = gr.HTML(_diagram(names[0]), elem_classes="diagram")
-    controls.follow(model, _diagram, diagram)
-    tab.connect(opened, {"model": model}, draw)
+    controls.follow([model], _diagram, diagram)
+    tab.connect({"model": model}, draw)

@@ -1,104 +1,73 @@
-"""The Your digit tab: add noise to a digit of one's own, and watch the denoiser remove it."""
+"""The Your digit tab: a digit of one's own, denoised or run backwards through the flow."""
 
 import json
-from collections.abc import Callable
 from typing import Any
 
 import gradio as gr
-import torch
-from torch import Tensor
 
 from flowdemo.core import checks
-from flowdemo.digits.denoising import SWEEP, denoise, example_digits
-from flowdemo.digits.handwriting import draw_strokes, prepare_digit
-from flowdemo.plane.drawing import Drawing
-from flowdemo.render.denoising import sweep_sheet
-from flowdemo.render.files import png_bytes
-from flowdemo.render.sheets import enlarged, to_bytes
-from flowdemo.ui import components, controls, panels
-from flowdemo.ui.live import PAGE_EVENT, Job, LiveTab, View
-from flowdemo.ui.plane_views import strokes
-
-SIGMAS = [tenth / 10 for tenth in range(11)]
+from flowdemo.digits.handwriting import prepare_digit
+from flowdemo.digits.inverting import STEPS
+from flowdemo.render.sheets import to_bytes
+from flowdemo.ui import components, controls, temporary
+from flowdemo.ui.live import PAGE_EVENT, LiveTab, Opening, Preset
+from flowdemo.ui.threads import on_shared_thread
+from flowdemo.ui.your_digit_views import AUTO, MAX_STEPS, NOTES, SOURCES, draw
 
 EXPLANATION = r"""
-The simplest model is a denoiser: one pass from $z = x + \sigma\,\varepsilon$ back to the digit
-$x$. This one saw only σ = 0.5 in training. Drag the σ slider under the picture past that and it
-fails, which is why a flow's network is told the time.
+Draw a digit, upload one or pick one. A denoiser cleans it in one pass. A flow can do more, because
+its ODE also runs backwards, $x_0 = x_1 - \int_0^1 v(x_t, t)\,dt$, to the one noise that it would
+turn into your digit.
 """
-
-
-def _digit(settings: dict[str, Any]) -> Tensor:
-    match checks.choice("source", settings["source"], ("test digit", "drawing", "upload")):
-        case "test digit":
-            return example_digits()[checks.whole("The test digit", settings["example"], 0, 9)]
-        case "drawing":
-            return prepare_digit(
-                draw_strokes(Drawing.checked(strokes(settings["drawing"])).strokes)
-            )
-    if not settings["upload"]:
-        raise checks.SettingError("Upload a picture of one digit, in any colours.")
-    try:
-        return torch.tensor(json.loads(settings["upload"]), dtype=torch.float32).reshape(28, 28)
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise checks.SettingError("The upload could not be read: upload it again.") from error
+_SHOWS = {
+    "denoise": "Denoise it",
+    "invert": "To its noise and back",
+    "hand": "All ten in your hand",
+    "morph": "Morph it",
+}
+PRESETS = [Preset(label, {"show": show}, NOTES[show]) for show, label in _SHOWS.items()]
 
 
 def _read_upload(file: str) -> tuple[str, str]:
     """The page keeps the prepared pixels, so that the file is read only once."""
+    temporary.keep(file)
     try:
-        return json.dumps(prepare_digit(file).tolist()), "upload"
+        pixels = on_shared_thread(lambda: to_bytes(prepare_digit(file)).flatten().tolist())
     except checks.SettingError as error:
         raise gr.Error(str(error), print_exception=False) from error
+    return json.dumps(pixels), "upload"
 
 
-def draw(job: Job) -> View:
-    result = denoise(_digit(job.settings), SIGMAS, job.settings["seed"])
-
-    def stage(name: str, images: Tensor, psnr: Tensor) -> panels.Json:
-        titles = [f"{name}: {db:.1f} dB" if db.isfinite() else name for db in psnr]
-        return panels.sheet(name, SIGMAS, to_bytes(images[:, 0]), titles=titles, holds=True)
-
-    columns = [SIGMAS.index(sigma) for sigma in SWEEP]
-    sweep = sweep_sheet(result, columns)
-    labels = [
-        [f"σ = {SIGMAS[column]:g}" for column in columns],
-        [f"{result.denoised_psnr[column]:.1f} dB" for column in columns],
+def _show_what_applies(show: Any) -> list[Any]:
+    return [gr.update(visible=is_shown) for is_shown in (show == "denoise", show != "denoise")] + [
+        gr.update(visible=show == "morph")
     ]
-    title = "The sweep: noisy, denoised, and its PSNR"
-    shown = [
-        panels.sheet("Clean", [0], to_bytes(result.clean)),
-        stage("Noisy", result.noisy, result.noisy_psnr),
-        stage("Denoised", result.denoised, result.denoised_psnr),
-        panels.sheet(title, [0], sweep[None], wide=True, labels=labels),
-    ]
-    clock = panels.clock(
-        SIGMAS,
-        label="Noise σ",
-        name="σ =",
-        digits=1,
-        ends=["noise σ: 0", "1"],
-        seconds=6,
-        rest=result.trained_sigma,
-        holds=True,
-    )
-    note = "PSNR compares an image with the clean one: higher is closer."
-    scene = {"panels": shown, "clock": clock, "note": note}
-    return View(scene, {"png": lambda: png_bytes(enlarged(sweep, zoom=4))})
 
 
-def build(opened: Callable[..., Any]) -> None:
-    tab = LiveTab("denoised", EXPLANATION)
+def build(opening: Opening) -> None:
+    tab = LiveTab(opening, EXPLANATION, PRESETS)
     with tab.sidebar:
-        source = gr.Radio(["test digit", "drawing", "upload"], value="test digit", label="Show")
+        show = gr.Radio(list(_SHOWS), value="denoise", visible="hidden")  # the presets set it
+        source = gr.Radio(list(SOURCES), value="test digit", label="Start from")
         pad = components.pad(pen=0.45)
         upload = gr.UploadButton("Upload a picture of a digit", size="md")
-        example = gr.Radio(list(range(10)), value=2, label="Test digit from MNIST")
-        seed = controls.seed()
+        with gr.Row():
+            example = controls.dropdown("Test digit", range(10), 2)
+            to = controls.dropdown("Morph to", range(10), 7, visible=False)
+        with gr.Column() as for_denoising:
+            seed = controls.seed()
+        with gr.Column(visible=False) as for_the_flow:
+            steps = controls.slider("Steps each way", 1, MAX_STEPS, 1, STEPS)
+            labels = [("what the classifier reads", AUTO), *((str(d), d) for d in range(10))]
+            digit = controls.dropdown("Its label", labels, AUTO)
     pixels = gr.Textbox("", visible=False)
 
-    pad.change(None, outputs=source, js="() => 'drawing'")
-    example.select(None, outputs=source, js="() => 'test digit'")
-    upload.upload(_read_upload, upload, [pixels, source], **PAGE_EVENT)
-    inputs = {"source": source, "drawing": pad, "upload": pixels, "example": example, "seed": seed}
-    tab.connect(opened, inputs, draw)
+    # A label given for one digit would be wrong for the next.
+    pad.edit(None, outputs=[source, digit], js=f"() => ['drawing', '{AUTO}']")
+    example.input(None, outputs=[source, digit], js=f"() => ['test digit', '{AUTO}']")
+    uploaded = upload.upload(_read_upload, upload, [pixels, source], **PAGE_EVENT)
+    uploaded.success(None, outputs=digit, js=f"() => '{AUTO}'")
+    controls.follow([show], _show_what_applies, [for_denoising, for_the_flow, to])
+    inputs = {"source": source, "drawing": pad, "upload": pixels, "example": example, "to": to}
+    inputs |= {"digit": digit, "steps": steps, "seed": seed}
+    tab.connect({"show": show} | inputs, draw, kept=list(inputs))

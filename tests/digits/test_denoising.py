@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from flowdemo import denoise
-from flowdemo.digits.denoising import example_digits
+from flowdemo.digits.pictures import example_digits
 from flowdemo.digits.scoring import read_digits
 
 
@@ -14,7 +14,7 @@ def test_it_recovers_digits_at_its_own_noise_and_fails_beyond():
     assert (read_digits(result.denoised[0]) == torch.arange(10)).sum() >= 9
 
 
-@pytest.mark.parametrize("images", [torch.zeros(32, 32), torch.full((28, 28), 255), "seven.png"])
+@pytest.mark.parametrize("images", [torch.zeros(32, 32), torch.full((28, 28), 255), [[0.5]]])
 def test_other_images_are_refused(images):
     with pytest.raises(ValueError, match="must be"):
         denoise(images)

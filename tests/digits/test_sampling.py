@@ -39,12 +39,13 @@ def test_the_tuned_sampler_matches_a_plain_loop(model, guidance, bfloat16, monke
     out = sample_digits([4, 9], 1, model, guidance, "euler", steps=3)
     network, x = checkpoints.load(weights / model), out.solution.states[0].cpu()
     classes = F.one_hot(out.labels, 10).float()
+    guidance = {"classic-time": 0, "one-step": 1}.get(model, guidance)
     for step in range(3):
         t = torch.full((2,), step / 3)
         without, with_class = network(x, t, 0 * classes), network(x, t, classes)
         x = x + (without + guidance * (with_class - without)) / 3
     assert (out.solution.states[-1].cpu() - x).abs().mean() < (1e-2 if bfloat16 else 1e-5)
-    assert out.passes == (3 if guidance <= 1 or model == "classic-time" else 6)
+    assert out.passes == (3 if guidance <= 1 else 6)
 
 
 @pytest.mark.parametrize("model", library.names("digits"))
@@ -105,3 +106,10 @@ def test_bad_settings_get_one_sentence(name, values):
     for value in values:
         with pytest.raises(ValueError, match=rf"{name} must be [^\n]*\.$"):
             sample_digits(**{name: value})
+
+
+def test_one_step_is_sharp_in_one_pass_whatever_guidance_is_asked_for():
+    samples = sample_digits("all", count=50, model="one-step")
+    scores = score(Digits(samples.images, samples.labels))
+    assert samples.passes == 1 and scores.accuracy >= 0.98 and scores.recall > 0.75
+    assert torch.equal(sample_digits("all", 50, "one-step", guidance=5).images, samples.images)

@@ -2,18 +2,18 @@ import json
 import signal
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
 import torch
 
-from flowdemo import runs
+from flowdemo import runs, sample_digits
 from flowdemo.core.fitting import Recipe
 from flowdemo.models import checkpoints, library
 from flowdemo.plane.learning import batch_loss, plane_config
 from flowdemo.plane.tasks import Task
-from training import mnist, toys
+from training import mnist, reflow_digits, toys
 
 # The real script, on random images. It kills itself in the middle of its n-th save, if n is given.
 SCRIPT = """
@@ -88,3 +88,17 @@ def test_each_shipped_checkpoint_comes_from_todays_recipe(folder):
         return
     for key in ("arguments", "recipe", "data", "path", "pixel_range", "sampling"):
         assert shipped[key] == json.loads(json.dumps(asdict(config)[key]))
+
+
+def test_reflow_pairs_are_the_teachers_and_are_solved_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(reflow_digits, "_PER_DIGIT", 1)
+    student, teacher = mnist.MODELS["one-step"], library.SHIPPED / "fast"
+    config = replace(student, data=student.data | {"pairs": 20})
+    noise, ends, labels = reflow_digits.teacher_pairs(teacher, config, tmp_path)
+    expected = sample_digits(count=1, seed=1_000_001, **student.data["sampler"])
+    assert (
+        torch.equal(noise[10:], expected.solution.states[0]) and labels.tolist() == [*range(10)] * 2
+    )
+    torch.testing.assert_close(ends[10:, 0].float() / 2 + 0.5, expected.images, atol=1e-3, rtol=0)
+    monkeypatch.setattr(reflow_digits, "run_request", pytest.fail)
+    assert torch.equal(reflow_digits.teacher_pairs(teacher, config, tmp_path)[1], ends)

@@ -82,7 +82,7 @@ def visit(browser, url):
     """Opens the app, paused by default. No page may log an error or call another host."""
     pages, faults = [], []
 
-    def start(width=1366, height=768, reduced_motion="reduce"):
+    def start(width=1366, height=768, reduced_motion="reduce", query=""):
         size = {"width": width, "height": height}
         pages.append(page := browser.new_page(viewport=size, reduced_motion=reduced_motion))
         page.on("pageerror", faults.append)
@@ -91,9 +91,11 @@ def visit(browser, url):
         page.on(
             "request", lambda request: request.url.startswith(own) or faults.append(request.url)
         )
-        page.goto(url)
+        page.goto(url + query)
         visitor = Visitor(page)
-        expect(visitor.canvases).to_have_count(2)
+        if "tab=" in query and "tab=<" not in query:
+            expect(page.locator(f"#{query[5:].split('&')[0]} canvas").first).to_be_visible()
+        expect(visitor.canvases.first).to_be_visible()
         return visitor
 
     yield start

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from flowdemo import sample_digits
+from flowdemo import compare_digits, sample_digits
 from flowdemo.core.solvers import Trace
 from flowdemo.ui import live
 
@@ -86,3 +86,29 @@ def test_on_a_phone_nothing_overflows(visit):
     visitor = visit(width=390, height=800)
     assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 390
     assert 340 < visitor.canvases.first.bounding_box()["width"] < 390
+
+
+def test_a_comparison_grows_row_by_row_and_then_plays(visit):
+    visitor = visit()
+    visitor.press("From 1 to 64 steps")
+    expect(visitor.figure("evaluations").nth(-1)).to_have_text("…")
+    expect(visitor.figure("distance").nth(-1)).to_have_text("0.0000")
+    rows = compare_digits("steps", solver="euler").rows
+    expect(visitor.figure("distance")).to_have_text([f"{row.distance:.4f}" for row in rows])
+    expect(visitor.number("Steps")).to_have_count(0)
+    expect(visitor.player.locator(".bar")).to_be_in_viewport(ratio=1)
+
+    visitor.choose("Compare", "adaptive solvers")
+    expect(visitor.player.locator(".ticks > div")).to_have_count(6)
+    accepted = compare_digits("adaptive").rows[0].samples.solution.times
+    expect(visitor.player.locator(".ticks > div").first.locator("i")).to_have_count(len(accepted))
+
+
+def test_one_step_says_that_its_guidance_is_baked_in_and_the_charts_open(visit):
+    visitor = visit()
+    visitor.choose("Model", "one-step")
+    expect(visitor.figure("network passes")).to_have_text("1")
+    expect(visitor.page.get_by_text("Baked in")).to_be_visible()
+    expect(visitor.number("Guidance γ")).to_be_disabled()
+    visitor.page.get_by_role("button", name="Two charts").click()
+    expect(visitor.page.locator("#digits .slide img")).to_have_js_property("naturalWidth", 1920)

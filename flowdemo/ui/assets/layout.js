@@ -3,6 +3,7 @@
 const GAP = 12;
 const TITLE_HEIGHT = 24;
 const STATS = { below: 20, beside: 132 }; // the height of one line, and the width of the column
+const TABLE = { text: 400, header: 22, gap: 4 }; // as in player.css
 const NARROW = 600;
 
 function rowsOf(panels, columns) {
@@ -44,4 +45,12 @@ function bestArrangement(panels, width, height) {
   return panels
     .flatMap((_, i) => [false, hasStats].map((beside) => arrangement(panels, i + 1, beside, width, height)))
     .reduce((best, other) => (other.size > best.size ? other : best));
+}
+
+// One panel to a line, between its label and its figures. On a phone those go above it.
+function tableArrangement(panels, width, height) {
+  const { aspect } = panels[0];
+  const fitting = Math.min((width - TABLE.text) / aspect, (height - TABLE.header) / panels.length - TABLE.gap);
+  const size = width < NARROW ? width / aspect : fitting;
+  return { rows: panels.map((panel) => [panel]), beside: false, statsColumns: 3, heights: panels.map(() => size) };
 }

@@ -39,6 +39,7 @@ function publish(kept) {
   [strokes, penId] = [kept, null];
   draw();
   props.value = JSON.stringify(strokes);
+  trigger("edit");
 }
 
 canvas.onpointerdown = (event) => {

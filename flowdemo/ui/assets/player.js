@@ -19,6 +19,7 @@ root.innerHTML = `
   <div class="screen">
     <div class="stage"></div>
     <div class="message" role="status"><p>Loading…</p><button class="action" hidden>Run</button></div>
+    <div class="share" hidden></div>
   </div>
   <div class="bar" hidden>
     <button class="back" aria-label="Previous step">${icon("back")}</button>
@@ -49,6 +50,8 @@ function make(tag, className = "", ...children) {
 function button(text, className, onclick) {
   return Object.assign(make("button", className, text), { onclick });
 }
+
+const colourOf = (row) => scene.palette[row % scene.palette.length];
 
 const definitions = (entries) =>
   Object.entries(entries).map(([name, value]) => {
@@ -86,7 +89,7 @@ function setPlaying(wanted) {
     if (Math.min(now, 1) !== Math.min(before, 1)) draw();
     frameRequest = requestAnimationFrame(tick);
   };
-  if (playing && onScreen && scene && !scene.busy && find(".message").hidden) {
+  if (playing && onScreen && scene && !scene.busy && !scene.grows && find(".message").hidden) {
     frameRequest = requestAnimationFrame(tick);
   }
 }
@@ -134,14 +137,16 @@ function viewOf(panel) {
 function arrange() {
   if (!scene || !stage.clientWidth) return;
   root.classList.toggle("narrow", stage.clientWidth < NARROW);
-  const { rows, heights, beside, statsColumns } = bestArrangement(scene.panels, stage.clientWidth, stage.clientHeight);
+  const best = scene.table ? tableArrangement : bestArrangement;
+  const { rows, heights, beside, statsColumns } = best(scene.panels, stage.clientWidth, stage.clientHeight);
+  stage.classList.toggle("table", Boolean(scene.table));
   stage.classList.toggle("beside", beside);
   stage.style.setProperty("--stats-columns", statsColumns);
   const rowOf = (row, i) => {
     const figures = row.map((panel) => {
       const { figure, box } = views.get(panel);
       const [width, height] = [Math.floor(heights[i] * panel.aspect), Math.floor(heights[i])];
-      figure.style.cssText = `--width: ${width}px; --height: ${height}px`;
+      figure.style.cssText = `--width: ${width}px; --height: ${height}px; --colour: ${colourOf(i)}`;
       Object.assign(box, { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) });
       return figure;
     });
@@ -152,11 +157,14 @@ function arrange() {
 }
 
 function showControls() {
-  const { steps, ends, label } = scene.clock;
+  const { steps, lanes = [], ends, label } = scene.clock;
   slider.ariaLabel = label;
   root.querySelectorAll(".end").forEach((node, i) => (node.textContent = ends[i]));
-  const tick = (time) => Object.assign(make("i"), { style: `left: ${100 * time}%` });
-  find(".ticks").replaceChildren(...(steps.length <= 101 ? steps.map(tick) : []));
+  const ticks = (times, colour) => {
+    const marks = times.length > 201 ? [] : times.map((t) => Object.assign(make("i"), { style: `left: ${100 * t}%` }));
+    return Object.assign(make("div", "", ...marks), { style: colour ? `color: ${colour}` : "" });
+  };
+  find(".ticks").replaceChildren(...(lanes.length ? lanes.map((times, i) => ticks(times, colourOf(i))) : [ticks(steps)]));
   find(".figures").replaceChildren(...definitions(scene.figures ?? {}));
   const download = (format) => {
     const node = button(`↓ ${format.toUpperCase()}`, "", () => {
@@ -165,7 +173,8 @@ function showControls() {
     });
     return Object.assign(node, { ariaLabel: `Download ${format.toUpperCase()}` });
   };
-  find(".downloads").replaceChildren(...(scene.downloads ?? []).map(download));
+  find(".downloads").replaceChildren(...(scene.downloads ?? []).map(download), ...shareButtons(scene, find(".share")));
+  root.closest(".column").querySelectorAll(".presets button").forEach((preset, i) => (preset.ariaPressed = i === scene.preset));
 }
 
 function show(next) {
@@ -176,6 +185,7 @@ function show(next) {
   find(".bar").hidden = Boolean(busy);
   find(".bar").inert = Boolean(message);
   find(".busy").hidden = !busy;
+  find(".share").hidden ||= !next.calls;
   root.classList.toggle("stale", !next.panels);
   if (busy) {
     find(".busy span").textContent = busy.text;
@@ -184,7 +194,9 @@ function show(next) {
   }
   if (next.panels) {
     // What was just watched being computed opens on its result, as does a still first picture.
-    if (busy || scene?.busy || (!scene && !playing)) now = busy ? 1 : next.clock.rest;
+    const isUnfinished = (each) => each?.busy || each?.grows;
+    if (isUnfinished(next)) now = 1;
+    else if (isUnfinished(scene) || (!playing && scene?.clock.label !== next.clock.label)) now = next.clock.rest;
     else if (playing) now = 0;
     scene = next;
     views = new Map(scene.panels.map((panel) => [panel, viewOf(panel)]));
@@ -197,6 +209,8 @@ function show(next) {
     scene.busy = busy;
   }
   setPlaying(playing);
+  if (next.grows) trigger("expand");
+  root.dataset.grows = Boolean(next.grows);
   root.dataset.shown = Number(root.dataset.shown ?? 0) + 1;
 }
 
@@ -215,7 +229,10 @@ find(".busy button").onclick = () => trigger("stop");
 slider.oninput = () => seek(slider.valueAsNumber);
 root.onkeydown = (event) => {
   const keys = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), Home: () => seek(0), End: () => seek(1) };
-  keys.Escape = () => follow(null);
+  keys.Escape = () => {
+    find(".share").hidden = true;
+    follow(null);
+  };
   if (event.target.tagName !== "BUTTON") keys[" "] = toggle;
   if (!keys[event.key] || !scene) return;
   event.preventDefault();

@@ -1,0 +1,159 @@
+"""An ODE runs backwards too: from a digit to the noise that the flow would turn into it."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from flowdemo.core import checks
+from flowdemo.core.fields import Guided
+from flowdemo.core.solvers import solve
+from flowdemo.digits.models import DigitModel, load_model
+from flowdemo.digits.pictures import Picture, as_images, one_image
+from flowdemo.digits.requests import MAX_IMAGE_EVALUATIONS, takes_guidance
+from flowdemo.digits.scoring import read_digits
+from flowdemo.models import library
+
+STEPS = 16  # of the midpoint method, each way
+MAX_STEPS = 1_000
+MAX_FRAMES = 200
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One way along the flow."""
+
+    times: Tensor
+    states: Tensor  # (steps + 1, n, 28, 28), with black at 0 and white at 1
+    end: Tensor  # (n, 28, 28), in the model's own range
+    nfe: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Rewritten:
+    """Digits run back to their noise, and what was then written from it."""
+
+    labels: Tensor  # what each original was taken for
+    back: Passage
+    forth: Passage
+
+    @property
+    def originals(self) -> Tensor:
+        return self.back.states[0]
+
+    @property
+    def noise(self) -> Tensor:
+        return self.back.end
+
+    @property
+    def images(self) -> Tensor:
+        return self.forth.states[-1].clamp(0, 1)
+
+
+class RoundTrip(Rewritten):
+    @property
+    def error(self) -> float:
+        """The mean absolute pixel error."""
+        return (self.images - self.originals).abs().mean().item()
+
+
+@dataclass(frozen=True)
+class _Flow:
+    model: DigitModel
+    steps: int
+
+    @classmethod
+    def checked(cls, model: str | Path, steps: int) -> "_Flow":
+        steps, folder = checks.whole("steps", steps, 1, MAX_STEPS), library.find(model, "digits")
+        if not takes_guidance((loaded := load_model(folder)).config):
+            checks.refuse("model", "one that takes a label and guidance", folder.name)
+        return cls(loaded, steps)
+
+    def run(self, x: Tensor, classes: Tensor, guidance: float, backwards: bool = False) -> Passage:
+        started, device = time.perf_counter(), self.model.device
+        field = Guided(self.model.field(precise=True), classes.float().to(device), guidance)
+        with torch.no_grad():
+            run = solve(
+                field,
+                x[:, None].to(device),
+                "midpoint",
+                self.steps,
+                backwards=backwards,
+                max_evaluations=MAX_IMAGE_EVALUATIONS // len(x),
+            )
+        states, seconds = run.states[:, :, 0].cpu(), time.perf_counter() - started
+        brightness = self.model.config.to_brightness(states)
+        return Passage(run.times.cpu(), brightness, states[-1], run.nfe, seconds)
+
+    def back(self, images: Tensor, digit: int | None) -> tuple[Tensor, Passage]:
+        """`digit` overrules the classifier's reading of the first image."""
+        labels = read_digits(images)
+        if digit is not None:
+            labels[0] = checks.whole("digit", digit, 0, 9)
+        x1 = self.model.config.from_brightness(images)
+        return labels, self.run(x1, F.one_hot(labels, 10), guidance=1, backwards=True)
+
+
+def invert_digit(
+    picture: Picture, digit: int | None = None, steps: int = STEPS, model: str | Path = "fast"
+) -> RoundTrip:
+    """Back to the noise, and forwards again. Unless told the `digit`, the classifier reads it."""
+    flow = _Flow.checked(model, steps)
+    labels, back = flow.back(as_images(picture) if digit is None else one_image(picture), digit)
+    return RoundTrip(labels, back, flow.run(back.end, F.one_hot(labels, 10), guidance=1))
+
+
+def in_your_hand(
+    picture: Picture,
+    digit: int | None = None,
+    guidance: float = 1.5,
+    steps: int = STEPS,
+    model: str | Path = "fast",
+) -> Rewritten:
+    """All ten digits from one digit's noise, which holds its slant, size and pen."""
+    flow, guidance = _Flow.checked(model, steps), checks.guidance(guidance)
+    labels, back = flow.back(one_image(picture), digit)
+    return Rewritten(labels, back, flow.run(back.end.expand(10, -1, -1), torch.eye(10), guidance))
+
+
+def morph_digits(
+    picture: Picture,
+    to: Picture,
+    digit: int | None = None,
+    frames: int = 17,
+    steps: int = STEPS,
+    model: str | Path = "fast",
+) -> Rewritten:
+    """From one digit to another, by way of the noises and the labels between theirs."""
+    flow, frames = _Flow.checked(model, steps), checks.whole("frames", frames, 2, MAX_FRAMES)
+    labels, back = flow.back(torch.cat([one_image(picture), one_image(to)]), digit)
+    even = torch.linspace(-1, 1, frames)  # most changes near the middle, so frames crowd there
+    classes, shares = F.one_hot(labels, 10).float(), 0.5 + (even + 2 * even**3) / 6
+    between = torch.lerp(classes[0], classes[1], shares[:, None])
+    return Rewritten(
+        labels, back, flow.run(arc(back.end[0], back.end[1], shares), between, guidance=1)
+    )
+
+
+def arc(first: Tensor, second: Tensor, shares: Tensor) -> Tensor:
+    """Along the sphere. Halfway along the straight line, noise is too faint to be typical."""
+    angle = F.cosine_similarity(first.flatten(), second.flatten(), dim=0).clamp(-1, 1).acos()
+
+    def weight(share: Tensor) -> Tensor:  # sin(share × angle) / sin(angle), also at angle 0
+        ratio = torch.sinc(share * angle / math.pi) / torch.sinc(angle / math.pi)
+        return (share * ratio)[:, None, None]
+
+    return weight(1 - shares) * first + weight(shares) * second
+
+
+USE_CASES: dict[str, Callable[..., Rewritten]] = {
+    "invert": invert_digit,
+    "hand": in_your_hand,
+    "morph": morph_digits,
+}

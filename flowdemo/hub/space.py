@@ -1,0 +1,99 @@
+"""The app as a Space: which files go there, and how."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from huggingface_hub import (
+    CommitOperation,
+    CommitOperationAdd,
+    CommitOperationDelete,
+    HfApi,
+    SpaceHardware,
+)
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from huggingface_hub.utils import httpx
+
+from flowdemo.core import checks
+from flowdemo.core.checks import SettingError
+from flowdemo.hub.weights import REPO_ID
+from flowdemo.models import library
+
+DEFAULT_HARDWARE = "zero-a10g"  # the only kind that a free account may use
+BUILD_SECONDS = 30 * 60
+
+# A wheel carries the top-level files in `space`; a checkout has them beside the package.
+_TOP = library.PACKAGE / "space" if (library.PACKAGE / "space").is_dir() else library.PACKAGE.parent
+_NOT_PERMITTED = (
+    "A free account can host a Gradio Space only on ZeroGPU (--hardware zero-a10g), two at most, "
+    "once it is verified and 30 days old. CPU hardware takes PRO, Team or Enterprise. Your token "
+    "also needs write access to that name."
+)
+
+
+def allowed_files() -> dict[str, Path]:
+    """Each file by its place in the Space. Whatever is not named here stays at home."""
+    allow_list = [
+        (
+            "",
+            _TOP,
+            "app.py requirements.txt README.md docs/*.md docs/images/*.png docs/images/*.gif",
+        ),
+        ("flowdemo/", library.PACKAGE, "*.py */*.py ui/assets/*.js ui/assets/*.css"),
+        ("flowdemo/recorded/", library.RECORDED, "scores.json */*/*.json */*/*.md */*/*.png"),
+        ("weights/", library.SHIPPED, "*/config.json */*.safetensors"),
+    ]
+    return {
+        place + file.relative_to(folder).as_posix(): file
+        for place, folder, patterns in allow_list
+        for pattern in patterns.split()
+        for file in sorted(folder.glob(pattern))
+        if not any(
+            part.startswith(".") or part == "space" for part in file.relative_to(folder).parts
+        )
+    }
+
+
+def _upload(api: HfApi, space: str, hardware: str | None, files: dict[str, Path]) -> None:
+    if not api.repo_exists(space, repo_type="space"):
+        chosen = SpaceHardware(hardware or DEFAULT_HARDWARE)
+        api.create_repo(space, repo_type="space", space_sdk="gradio", space_hardware=chosen)
+    elif hardware:
+        api.request_space_hardware(space, SpaceHardware(hardware))
+    # Old code would shadow new. The owner's own files, checkpoints among them, are left alone.
+    there = api.list_repo_files(space, repo_type="space")
+    stale = [name for name in there if name.startswith("flowdemo/") and name not in files]
+    changes: list[CommitOperation] = [CommitOperationDelete(name) for name in stale]
+    changes += [CommitOperationAdd(name, file) for name, file in files.items()]
+    api.create_commit(space, changes, commit_message="Deploy flowdemo", repo_type="space")
+
+
+def deploying(space: str, hardware: str | None = None, dry_run: bool = False) -> Iterator[str]:
+    """Create or update the Space, and wait for it to run. It yields lines of progress."""
+    if not REPO_ID.fullmatch(space):
+        checks.refuse("the Space", "named as USER/SPACE", space)
+    if hardware is not None:
+        hardware = checks.choice("hardware", hardware, [each.value for each in SpaceHardware])
+    files = allowed_files()
+    total = f"{len(files)} files, {sum(f.stat().st_size for f in files.values()) / 2**20:.1f} MiB"
+    if dry_run:
+        yield from (*files, f"{total}. Nothing was uploaded.")
+        return
+
+    api = HfApi()
+    address = f"{api.endpoint}/spaces/{space}"
+    try:
+        yield f"Uploading {total} to {space}."
+        _upload(api, space, hardware, files)
+        yield "Waiting for the build, which takes some minutes."
+        runtime = api.wait_for_space(space, timeout=BUILD_SECONDS)
+    except HfHubHTTPError as error:
+        status = error.response.status_code
+        advice = {401: "Run `hf auth login`.", 402: _NOT_PERMITTED, 403: _NOT_PERMITTED}
+        reason = f"HTTP {status}: {error.server_message or 'no reason given'}"
+        raise SettingError(f"The Hub refused ({reason}). {advice.get(status, '')}") from error
+    except (httpx.TransportError, HFValidationError) as error:
+        raise SettingError(f"The Hub could not be asked: {error}") from error
+    if runtime.stage != "RUNNING":
+        reason = runtime.raw.get("errorMessage") or "no reason given"
+        raise SettingError(f"The Space is in stage {runtime.stage} ({reason}). See {address}")
+    yield f"Running at {address}"

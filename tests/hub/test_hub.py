@@ -1,0 +1,100 @@
+import os
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+
+import numpy as np
+import pytest
+from huggingface_hub import SpaceCard
+
+from flowdemo import sample_digits
+from flowdemo.cli import main
+from flowdemo.hub import space
+from flowdemo.models import library
+
+# Started as a Space starts it: from its files alone, here with every other host barred.
+VISIT = """
+import runpy, sys
+def guard(event, arguments):
+    if event == "socket.getaddrinfo":
+        assert arguments[0] in ("127.0.0.1", "localhost"), arguments
+sys.addaudithook(guard)
+demo = runpy.run_path("app.py")["demo"]
+import flowdemo
+from flowdemo.ui import digits_tab, experiments_tab
+print(flowdemo.__file__, len(flowdemo.sample_digits("27").images))
+assert all(map(experiments_tab._page, experiments_tab.PAGES)) and digits_tab._charts()
+"""
+
+
+def test_a_new_space_gets_files_that_run_by_themselves(hub, capsys, tmp_path):
+    hub.stages = [{"stage": "BUILDING"}, {"stage": "RUNNING"}]
+    main(["deploy", "ada/demo"])
+    assert capsys.readouterr().out.endswith(f"Running at {hub.url}/spaces/ada/demo\n")
+    assert (hub.created["sdk"], hub.created["hardware"]) == ("gradio", "zero-a10g")
+
+    for name, content in hub.files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    command = [sys.executable, "-c", VISIT]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"CPU_CORES": "1"})
+    assert printed.decode().split() == [str(tmp_path / "flowdemo" / "__init__.py"), "8"]
+
+
+def test_an_update_removes_old_code_and_keeps_the_owners_files_and_hardware(hub):
+    own = {".gitattributes": b"*", "weights/mine/config.json": b"{}"}
+    hub.files, hub.created = own | {"flowdemo/old.py": b""}, {"hardware": "cpu-upgrade"}
+    main(["deploy", "ada/demo"])
+    assert set(hub.files) == {*own, *space.allowed_files()}
+    assert hub.created == {"hardware": "cpu-upgrade"}
+    main(["deploy", "ada/demo", "--hardware", "CPU basic"])
+    assert hub.created == {"hardware": "cpu-basic"}
+
+
+def test_a_dry_run_lists_only_the_allowed_files(hub, weights, tmp_path, monkeypatch, capsys):
+    shutil.copytree(library.PACKAGE, package := tmp_path / "flowdemo")
+    monkeypatch.setattr(library, "PACKAGE", package)
+    monkeypatch.setattr(space, "_TOP", tmp_path)
+    strays = ".env flowdemo/.env flowdemo/.keys.py flowdemo/ui/token.json weights/fast/state.pt"
+    for name in [*strays.split(), "notes.py", "app.py"]:
+        (tmp_path / name).write_text("secret")
+    main(["deploy", "ada/demo", "--dry-run"])
+    listed = set(capsys.readouterr().out.splitlines())
+    assert {"app.py", "flowdemo/cli.py", "weights/fast/model.safetensors"} <= listed
+    assert not listed & {*strays.split(), "notes.py"} and hub.files is None
+
+
+def test_payment_required_explains_the_options(hub):
+    hub.refusal = 402
+    with pytest.raises(SystemExit, match=r"HTTP 402: Payment required.*zero-a10g.*PRO"):
+        main(["deploy", "ada/demo", "--hardware", "cpu-basic"])
+
+
+def test_a_failed_build_gives_its_reason(hub):
+    hub.stages = [{"stage": "BUILD_ERROR", "errorMessage": "No matching distribution"}]
+    with pytest.raises(SystemExit, match=r"BUILD_ERROR \(No matching distribution\)"):
+        main(["deploy", "ada/demo"])
+
+
+def test_the_front_matter_suits_a_space():
+    card = SpaceCard(space.allowed_files()["README.md"].read_text("utf-8")).data.to_dict()
+    assert (card["sdk"], card["app_file"], card["python_version"]) == ("gradio", "app.py", "3.12")
+    assert card["sdk_version"].split(".")[0] == version("gradio").split(".")[0]
+    assert len(card["short_description"]) <= 60
+    colours = {"red", "yellow", "green", "blue", "indigo", "purple", "pink", "gray"}
+    assert {card["colorFrom"], card["colorTo"]} <= colours
+
+
+@pytest.mark.parametrize(("place", "model"), [("", "ada/demo"), ("mine/", "ada/demo/mine")])
+def test_weights_from_a_hub_repository(hub, weights, tmp_path, place, model):
+    hub.files = {place + file.name: file.read_bytes() for file in (weights / "fast").iterdir()}
+    hub.files["state.pt"] = b"a pickle"
+    main(f"sample --weights ada/demo --model {model} --digits 4 --out {tmp_path}/a.npz".split())
+    assert (np.load(tmp_path / "a.npz")["images"] == sample_digits(4).images.numpy()).all()
+    assert not list(tmp_path.rglob("state.pt"))
+
+
+def test_a_missing_repository_gets_a_sentence(hub):
+    with pytest.raises(SystemExit, match="neither a folder nor a Hub repository"):
+        main(["serve", "--weights", "ada/nothing"])
