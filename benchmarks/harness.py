@@ -9,6 +9,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import torch
 from playwright.sync_api import Locator, Page, sync_playwright
@@ -54,9 +56,9 @@ def show(what: str, ms: float, remark: str = "") -> None:
 
 
 @contextmanager
-def served(*arguments: str) -> Iterator[str]:
+def served(*arguments: str, python: str | Path = sys.executable, **how: Any) -> Iterator[str]:
     """The loopback address of the Gradio app that these Python arguments start."""
-    with subprocess.Popen([sys.executable, "-u", *arguments], stdout=subprocess.PIPE) as server:
+    with subprocess.Popen([python, "-u", *arguments], stdout=subprocess.PIPE, **how) as server:
         try:
             assert server.stdout
             found = (re.search(r"http://\S+", line.decode()) for line in server.stdout)

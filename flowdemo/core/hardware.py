@@ -1,4 +1,4 @@
-"""Which device and number format make a network fastest on this machine."""
+"""The device, number format, threads and allocator that suit this machine."""
 
 import ctypes
 import os
@@ -6,6 +6,8 @@ import platform
 from functools import cache
 
 import torch
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # from malloc.h
 
 
 def best_device() -> torch.device:
@@ -39,9 +41,21 @@ def reuse_large_blocks() -> None:
     torch.empty(30 * 2**20, dtype=torch.uint8)
 
 
+def _glibc(function: str, *arguments: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        getattr(ctypes.CDLL(None), function)(*arguments)
+
+
 def keep_freed_memory() -> None:
     """The same for blocks of any size. The process never shrinks again, so this is for training."""
-    if platform.libc_ver()[0] == "glibc":
-        m_trim_threshold, m_mmap_max = -1, -4
-        ctypes.CDLL(None).mallopt(m_trim_threshold, 2**31 - 1)
-        ctypes.CDLL(None).mallopt(m_mmap_max, 0)
+    _glibc("mallopt", _M_TRIM_THRESHOLD, 2**31 - 1)
+    _glibc("mallopt", _M_MMAP_MAX, 0)
+
+
+def share_one_heap() -> None:
+    """Otherwise each of a server's threads keeps a heap as large as the most that it ever held."""
+    _glibc("mallopt", _M_ARENA_MAX, 1)
+
+
+def return_freed_memory() -> None:
+    _glibc("malloc_trim", 0)

@@ -53,7 +53,7 @@ def morph_strips(morph: Rewritten) -> list[Strip]:
     ]
 
 
-def _two_rows(kind: str, result: Rewritten) -> list[Strip]:
+def two_rows(kind: str, result: Rewritten) -> list[Strip]:
     """In a file the single digits stand side by side, above the row."""
     *singles, row = STRIPS[kind](result)
     times = max((single.times for single in singles), key=len)
@@ -69,4 +69,4 @@ def _npz(result: Rewritten) -> bytes:
 
 
 STRIPS = {"invert": round_trip_strips, "hand": hand_strips, "morph": morph_strips}
-FORMATS = {name: formats(partial(_two_rows, name), _npz) for name in STRIPS}
+FORMATS = {name: formats(partial(two_rows, name), _npz) for name in STRIPS}

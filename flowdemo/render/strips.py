@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -61,12 +62,21 @@ def _pictures(strips: Sequence[Strip], clock: Sequence[float]) -> list[Image.Ima
     return pictures
 
 
+def png(strips: Sequence[Strip]) -> bytes:
+    return png_bytes(_pictures(strips, [1.0])[0])
+
+
+def gif(strips: Sequence[Strip]) -> bytes:
+    return gif_bytes(_pictures(strips, GIF_CLOCK))
+
+
+def downloads(strips: Sequence[Strip]) -> dict[str, Callable[[], bytes]]:
+    """For the page, which keeps them for each visitor: strips are far smaller than their runs."""
+    return {"png": partial(png, strips), "gif": partial(gif, strips)}
+
+
 def formats(
     strips_of: Callable[[Any], Sequence[Strip]], npz: Callable[[Any], bytes]
 ) -> dict[str, Callable[[Any], bytes]]:
     """The files of a result that can be shown as strips."""
-    return {
-        "png": lambda result: png_bytes(_pictures(strips_of(result), [1.0])[0]),
-        "gif": lambda result: gif_bytes(_pictures(strips_of(result), GIF_CLOCK)),
-        "npz": npz,
-    }
+    return {"png": lambda r: png(strips_of(r)), "gif": lambda r: gif(strips_of(r)), "npz": npz}

@@ -6,7 +6,7 @@ from typing import Any
 import gradio as gr
 
 from flowdemo.core import checks
-from flowdemo.core.hardware import reuse_large_blocks, use_allotted_cores
+from flowdemo.core.hardware import reuse_large_blocks, share_one_heap, use_allotted_cores
 from flowdemo.ui import (
     api,
     bridges_tab,
@@ -41,6 +41,7 @@ def build_app() -> gr.Blocks:
     # By default Gradio summarises all past events with pandas after each one, for its monitor.
     os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", "1000000000")
     use_allotted_cores()
+    share_one_heap()
     reuse_large_blocks()
     with gr.Blocks(
         title="flowdemo", analytics_enabled=False, fill_width=True, delete_cache=(600, 600)
@@ -90,6 +91,6 @@ def launch(demo: gr.Blocks, port: int | None = None, **options: Any) -> None:
         run_history=False,
         enable_monitoring=False,
         max_file_size="30mb",
-        state_session_capacity=200,
+        state_session_capacity=100,
         **options,
     )

@@ -14,6 +14,7 @@ from flowdemo.digits.scoring import read_as_asked
 from flowdemo.render import comparisons
 from flowdemo.render.calls import calls
 from flowdemo.render.digits import Film, reading_order
+from flowdemo.render.strips import downloads
 from flowdemo.ui import panels
 from flowdemo.ui.jobs import Job, View, busy
 
@@ -131,7 +132,7 @@ def _comparison(job: Job, settings: dict[str, Any]) -> View:
         table.update(_table(so_far), note=_COMPARISON_NOTE)
         if not so_far.is_finished:
             return View(dict(table), grow=partial(piece, stages))
-        files = {end: partial(comparisons.FORMATS[end], so_far) for end in ("png", "gif")}
+        files = downloads(comparisons.strips(so_far))
         return View(table, files, calls=calls(compare_digits, "compare --out rows.png", settings))
 
     return piece(comparing(**settings, budget=job.budget, watch=watch))

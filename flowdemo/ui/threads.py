@@ -14,6 +14,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context  # ZeroGPU looks there for the visitor whose quota pays
 from typing import Any, TypeVar
 
+from flowdemo.core.hardware import return_freed_memory
+
 Update = TypeVar("Update")
 Report = Callable[[Callable[[], Update]], None]  # takes a way to make an update, if one is due
 
@@ -78,6 +80,7 @@ def streamed(work: Callable[[Report[Update]], Update]) -> Iterator[Update]:
             outcome = work(report)
         except Exception as error:
             outcome = error
+        return_freed_memory()
         with contextlib.suppress(queue.Full):
             updates.put((outcome, True), timeout=0 if closed.is_set() else _ABANDONED_AFTER_SECONDS)
 

@@ -1,7 +1,6 @@
 """What the Your digit tab shows: a digit denoised, run backwards, rewritten or morphed."""
 
 import json
-from functools import partial
 from typing import Any
 
 import torch
@@ -18,6 +17,7 @@ from flowdemo.render.calls import calls
 from flowdemo.render.denoising import sweep_sheet
 from flowdemo.render.files import png_bytes
 from flowdemo.render.sheets import enlarged, to_bytes
+from flowdemo.render.strips import downloads
 from flowdemo.ui import panels
 from flowdemo.ui.jobs import Job, Settings, View
 from flowdemo.ui.plane_views import strokes
@@ -33,7 +33,7 @@ NOTES = {
     "invert": "The error is the solver's alone, so more steps shrink it. The noise keeps a ghost "
     "of the digit, because a perfectly black background needs no noise to explain it.",
     "hand": "One noise, ten labels. The label chooses the digit, and the noise carries much of the "
-    "rest: slant, size and the thickness of the pen. Try a slanted or a wide digit.",
+    "rest: slant, size and the thickness of the pen. Try a slanted or a wide 0; a 1 tells little.",
     "morph": "Both digits run back to their noises. Each frame is written from a noise and a label "
     "between theirs, so it looks like handwriting and not like a cross-fade.",
 }
@@ -92,7 +92,7 @@ def _rewritten(show: str, image: Tensor, picture: object, arguments: dict[str, A
         shown[-1] = panels.sheet(strips[-1].label, shown[-1]["clock"], lines)
     clock = panels.clock(max((panel["clock"] for panel in shown), key=len), **_CLOCKS[show])
     scene = {"panels": shown, "clock": clock, "figures": inversions.figures(result)}
-    files = {end: partial(inversions.FORMATS[show][end], result) for end in ("png", "gif")}
+    files = downloads(inversions.two_rows(show, result))
     code = calls(USE_CASES[show], f"{show} --out {show}.gif", {"picture": picture} | arguments)
     return View(scene | {"note": NOTES[show], "glossary": _GLOSSARY}, files, calls=code)
 

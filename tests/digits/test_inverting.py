@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 from torch.testing import assert_close
@@ -29,7 +31,9 @@ def test_all_ten_digits_take_the_slant_of_the_one_drawn():
         y, x = torch.meshgrid(*[torch.arange(28.0) - 14] * 2, indexing="ij")
         return -(images * x * y).sum() / (images * y * y).sum()
 
-    upright, leaning = (in_your_hand(draw_strokes([[(x, 1), (-x, -1)]])) for x in (0, 0.6))
+    oval = [(0.55 * math.cos(step / 5), math.sin(step / 5)) for step in range(33)]
+    zeros = (draw_strokes([[(x + lean * y, y) for x, y in oval]]) for lean in (0, 0.6))
+    upright, leaning = map(in_your_hand, zeros)
     assert (read_digits(upright.images) == torch.arange(10)).sum() >= 9
     assert slant(leaning.images) > slant(upright.images) + 0.15
 
