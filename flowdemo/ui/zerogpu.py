@@ -25,6 +25,9 @@ GPU_SECONDS = 15
 def borrow_gpu(decorator: Callable[..., Any], device: str = "cuda") -> None:
     """`decorator` is `spaces.GPU`. ZeroGPU wants this done before the app is launched."""
     os.environ["FLOWDEMO_DEVICE"] = "cpu"
+    # ZeroGPU makes CUDA look present, and Adam's check for CUDA graphs would crash live training.
+    for check in ("_cuda_graph_capture_health_check", "_accelerator_graph_capture_health_check"):
+        setattr(torch.optim.AdamW, check, lambda _: None)
     models, gpu = {}, torch.device(device)
     for folder in (
         library.find(name, "digits") for name in HEAVY if name in library.names("digits")
