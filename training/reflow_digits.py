@@ -34,8 +34,7 @@ def teacher_pairs(teacher: Path, config: Config, folder: Path) -> list[Tensor]:
         # Named by all that went into it, so that pairs from another teacher are never reused.
         file = folder / f"{sha256(repr(asdict(request)).encode()).hexdigest()[:16]}.safetensors"
         if not file.exists():
-            with mixed_precision(model.device, False):  # the sampler chooses its own precision
-                ends = run_request(model, request).solution.states[-1].clamp(-1, 1).half()
+            ends = run_request(model, request).solution.states[-1].clamp(-1, 1).half()
             checkpoints.replace_files(folder, {file.name: checkpoints.pack({"ends": ends})})
         parts.append((request.noise(), checkpoints.read_tensors(file)["ends"], request.labels))
     return [torch.cat(column) for column in zip(*parts, strict=True)]
@@ -44,10 +43,15 @@ def teacher_pairs(teacher: Path, config: Config, folder: Path) -> list[Tensor]:
 def reflow_loss(teacher: Path, config: Config, folder: Path) -> BatchLoss:
     """Reflow at every time, and distillation on the share of the batch that is at t = 0."""
     recipe = Recipe(**config.recipe)
-    pairs = cache(lambda: teacher_pairs(teacher, config, folder))  # a finished run needs none
+
+    @cache  # made at the first step, so that a finished run does not wait
+    def pairs(device: torch.device) -> list[Tensor]:
+        with mixed_precision(device, False):  # the sampler chooses its own precision
+            return teacher_pairs(teacher, config, folder)
 
     def loss(network: nn.Module, step: int, generator: torch.Generator) -> Tensor:
-        x0, x1, labels = (column[shuffled(len(column), recipe, step)] for column in pairs())
+        columns = pairs(next(network.parameters()).device)
+        x0, x1, labels = (column[shuffled(len(column), recipe, step)] for column in columns)
         t = uniform_times(len(x0), generator) ** 2
         t[: round(len(t) * config.data["share_at_start"])] = 0
         x0, x1, t, classes = on_device(network, x0, x1.float(), t, F.one_hot(labels, 10).float())

@@ -37,9 +37,10 @@ def test_a_new_space_gets_files_that_run_by_themselves(hub, capsys, tmp_path):
     for name, content in hub.files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content)
-    command = [sys.executable, "-c", VISIT]
+    command = [sys.executable, "-B", "-c", VISIT]
     printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"CPU_CORES": "1"})
     assert printed.decode().split() == [str(tmp_path / "flowdemo" / "__init__.py"), "8"]
+    assert sum(each.is_file() for each in tmp_path.rglob("*")) == len(hub.files)  # it wrote nothing
 
 
 def test_an_update_removes_old_code_and_keeps_the_owners_files_and_hardware(hub):

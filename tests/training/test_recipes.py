@@ -90,7 +90,7 @@ def test_each_shipped_checkpoint_comes_from_todays_recipe(folder):
         assert shipped[key] == json.loads(json.dumps(asdict(config)[key]))
 
 
-def test_reflow_pairs_are_the_teachers_and_are_solved_once(tmp_path, monkeypatch):
+def test_reflow_pairs_are_the_teachers_are_solved_once_and_are_learned(tmp_path, monkeypatch):
     monkeypatch.setattr(reflow_digits, "_PER_DIGIT", 1)
     student, teacher = mnist.MODELS["one-step"], library.SHIPPED / "fast"
     config = replace(student, data=student.data | {"pairs": 20})
@@ -102,3 +102,9 @@ def test_reflow_pairs_are_the_teachers_and_are_solved_once(tmp_path, monkeypatch
     torch.testing.assert_close(ends[10:, 0].float() / 2 + 0.5, expected.images, atol=1e-3, rtol=0)
     monkeypatch.setattr(reflow_digits, "run_request", pytest.fail)
     assert torch.equal(reflow_digits.teacher_pairs(teacher, config, tmp_path)[1], ends)
+
+    short = replace(config, recipe=mnist.recipe(10, 20, 1e-3, examples=20))
+    loss = reflow_digits.reflow_loss(teacher, short, tmp_path)
+    runs.train(tmp_path / "run", short, loss, start_from=teacher)
+    losses = checkpoints.read_tensors(tmp_path / "run" / checkpoints.RECORD)["losses"]
+    assert losses[-3:].mean() < losses[:3].mean()

@@ -126,3 +126,25 @@ def test_every_scene_of_the_experiments_is_a_link_that_can_be_read(url, monkeypa
 def test_each_claim_that_does_not_hold_says_why():
     rows = [row for name in results.NAMES for row in results.read(results.RECORD / name)[0]]
     assert {row["claim"] for row in rows if not row["holds"]} == set(experiment_notes.WHY_NOT)
+
+
+def test_no_tab_logs_an_error_asks_another_host_or_leaves_a_second_loop_running(visit):
+    visitor = visit(reduced_motion="no-preference")
+    page = visitor.page
+    for name in ("Flows", "Bridges", "Reflow", "Your digit", "Training"):
+        visitor.open(name)
+    page.get_by_role("tab", name="Experiments").click()
+    for name in results.NAMES:
+        page.get_by_label(name, exact=True).check()
+        expect(page.locator(".experiment code")).to_contain_text(name)
+    visitor.open("Flows")
+    page.set_viewport_size({"width": 1100, "height": 700})
+    loops = """async () => {
+      const next = requestAnimationFrame, frame = () => new Promise((done) => next(done));
+      for (let i = 0; i < 30; i++) await frame();
+      let calls = 0;
+      window.requestAnimationFrame = (tick) => ((calls += tick.name === "tick"), next(tick));
+      for (let i = 0; i < 20; i++) await frame();
+      return Math.round(calls / 20);
+    }"""
+    assert page.evaluate(loops) == 1

@@ -1,10 +1,12 @@
 import pickle
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import gradio as gr
 import pytest
 import torch
 
+from benchmarks.visitors import App, Visitor
 from flowdemo import sample_digits
 from flowdemo.digits import sampling
 from flowdemo.ui import temporary, threads, zerogpu
@@ -67,3 +69,28 @@ def test_on_zerogpu_only_long_runs_of_heavy_models_borrow_the_gpu(monkeypatch):
     assert quota
     assert (classic(WEB_BUDGET) - on_cpu).abs().mean() < 0.01 and not quota
     assert torch.equal(classic(WEB_BUDGET), on_cpu)  # with the quota spent, it runs on the CPU
+
+
+def test_thirty_visitors_at_once_all_get_the_picture_of_their_seed(url):
+    app, small = App(url), {"Samples per digit": 1, "Particles": 100, "Steps": 2}
+    orders = [(tab, seed) for tab in ("digits", "flows", "reflow") for seed in (1, 2)]
+
+    def picture(order):
+        return Visitor(app).picture(order[0], small | {"Seed": order[1]})
+
+    alone = list(map(picture, orders))
+    with ThreadPoolExecutor(30) as pool:
+        assert list(pool.map(picture, orders * 5)) == alone * 5
+    assert len(set(alone)) == len(orders)
+
+
+@pytest.mark.parametrize("tab", ["digits", "flows", "bridges"])
+def test_every_slider_at_its_maximum_is_refused(url, tab):
+    app = App(url)
+    controls = [app.props[each] for each in app.event(tab, "submit")["inputs"]]
+    most = {each["label"]: each["maximum"] for each in controls if each.get("maximum")}
+    heaviest = {"Solver": "rk4", "Model": "classic", "Target": "checkerboard", "View": "paths"}
+    with pytest.raises(RuntimeError, match="work limit"):
+        Visitor(app).picture(
+            tab, most | heaviest | {"Source": "spiral", "Field": "exact"}, "submit"
+        )
