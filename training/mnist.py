@@ -59,23 +59,26 @@ FAST = Config(
     sampling=CLASSIC.sampling | {"guidance": 1.15, "solver": "midpoint", "steps": 5},
 )
 
-PAIRS = 300_000
+
+def student(pairs: int, epochs: int, learning_rate: float, guidance: float, **data: Any) -> Config:
+    """`fast`'s network, trained on where `fast` takes noise at this guidance."""
+    muon: dict[str, Any] = {"optimizer": "muon", "warmup": 100, "weight_decay": 0.01, "clip": 1}
+    sampler = FAST.sampling | {"guidance": guidance}
+    return replace(
+        FAST,
+        recipe=recipe(epochs, 256, learning_rate, pairs, ema=0.998, **muon),
+        data={"teacher": "fast", "sampler": sampler, "pairs": pairs} | data,
+        sampling=FAST.sampling | {"guidance": 1, "solver": "euler", "steps": 1},
+    )
+
 
 MODELS = {
     "fast": FAST,
     "fast-vp": replace(FAST, path="vp"),
-    "one-step": replace(
-        FAST,
-        recipe=recipe(
-            10, 256, 3e-3, PAIRS, optimizer="muon", warmup=100, weight_decay=0.01, clip=1, ema=0.998
-        ),
-        data={
-            "teacher": "fast",
-            "sampler": FAST.sampling | {"guidance": 1.1},
-            "pairs": PAIRS,
-            "share_at_start": 0.7,
-        },
-        sampling=FAST.sampling | {"guidance": 1, "solver": "euler", "steps": 1},
+    # The first seeds of the pairs are far apart, and far from those that models are scored on.
+    "reflowed": student(300_000, 10, 3e-3, 1.1, share_at_start=0.7, first_seed=1_000_000),
+    "one-step": student(
+        150_000, 4, 1e-3, 1.15, share_at_start=0.9, first_seed=2_000_000, start="reflowed"
     ),
     "classic": CLASSIC,
     "classic-time": replace(
@@ -159,9 +162,16 @@ def main(options: argparse.Namespace) -> None:
     config, folder = configure(options), options.runs / options.name
     device = torch.device(checks.choice("device", options.device, {"cpu", best_device().type}))
     if "teacher" in config.data:
-        teacher = library.find(config.data["teacher"], "digits")
+        start = teacher = library.find(config.data["teacher"], "digits")
+        if "start" in config.data:  # the stage before, on its own recipe
+            unchanged = dict.fromkeys(vars(options)) | {
+                "runs": options.runs,
+                "device": options.device,
+            }
+            main(argparse.Namespace(**unchanged | {"name": config.data["start"]}))
+            start = options.runs / config.data["start"]
         loss = reflow_loss(teacher, config, folder / "pairs")
-        runs.train(folder, config, loss, four_of_each_digit(config, device), device, teacher)
+        runs.train(folder, config, loss, four_of_each_digit(config, device), device, start)
     elif config.task == "digits":
         loss = objectives.flow_loss(mnist(train=True), config)
         runs.train(folder, config, loss, four_of_each_digit(config, device), device)

@@ -22,14 +22,13 @@ from flowdemo.models import checkpoints
 from flowdemo.models.checkpoints import Config
 
 _PER_DIGIT = 100  # in one file of pairs
-_FIRST_SEED = 1_000_000  # far from the seeds that the models are scored on
 
 
 def teacher_pairs(teacher: Path, config: Config, folder: Path) -> list[Tensor]:
     """Noise, where the teacher takes it, and the label. A killed run keeps what it has solved."""
     model, parts = load_model(teacher), []
     for part in trange(config.data["pairs"] // (10 * _PER_DIGIT), desc="pairs", mininterval=1):
-        seed = _FIRST_SEED + part
+        seed = config.data["first_seed"] + part
         request = Request.checked(model.config, "all", _PER_DIGIT, seed, **config.data["sampler"])
         # Named by all that went into it, so that pairs from another teacher are never reused.
         file = folder / f"{sha256(repr(asdict(request)).encode()).hexdigest()[:16]}.safetensors"

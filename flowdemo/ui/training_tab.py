@@ -29,8 +29,8 @@ _NOTES = {
     "to 1, and it jumps at epoch 50, where the learning rate restarts for a second cycle.",
     "fast-vp": "fast's network and budget on the VP diffusion path. Its targets differ, so the two "
     "losses cannot be compared; the samples can, in the Digits tab.",
-    "one-step": "It starts from fast's weights and learns fast's own pairs of noise and digit. "
-    "These do not cross, so its loss, an unsquared distance, has no floor to stop at.",
+    "one-step": "The last stage of fast's student, already reflowed. It learns fast's own pairs "
+    "of noise and digit. These do not cross, so its loss, an unsquared distance, has no floor.",
 }
 
 

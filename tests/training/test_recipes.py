@@ -95,7 +95,7 @@ def test_reflow_pairs_are_the_teachers_are_solved_once_and_are_learned(tmp_path,
     student, teacher = mnist.MODELS["one-step"], library.SHIPPED / "fast"
     config = replace(student, data=student.data | {"pairs": 20})
     noise, ends, labels = reflow_digits.teacher_pairs(teacher, config, tmp_path)
-    expected = sample_digits(count=1, seed=1_000_001, **student.data["sampler"])
+    expected = sample_digits(count=1, seed=2_000_001, **student.data["sampler"])
     assert (
         torch.equal(noise[10:], expected.solution.states[0]) and labels.tolist() == [*range(10)] * 2
     )
