@@ -32,7 +32,7 @@ SWEEPS: dict[str, dict[str, list[Entry]]] = {
     },
     "fast-vp": {"evaluations": _steps("midpoint", 1, 2, 4, 8, 16)},
     "one-step": {"evaluations": _steps("euler", 1, 2, 4, 8, 16, 32)},
-    "classic": {"guidance": [{"guidance": each, "steps": 16} for each in (1, 1.25, 1.5, 2)]},
+    "classic": {"guidance": [{"guidance": each, "steps": 12} for each in (1, 1.25, 1.5, 2)]},
 }
 
 

@@ -48,8 +48,13 @@ def lines(
                 style |= {"marker": _MARKERS[index % len(_MARKERS)], "markersize": 7}
             axes.plot(np.asarray(xs), np.asarray(ys), label=name.strip("()"), **style)
             for text, *point in zip((point_names or {}).get(name, ()), xs, ys, strict=False):
-                place: dict[str, Any] = {"xytext": (5, 5), "textcoords": "offset points"}
-                axes.annotate(text, (point[0], point[1]), fontsize=_TICK - 1, **place)
+                axes.annotate(
+                    text,
+                    (point[0], point[1]),
+                    (5, 5),
+                    textcoords="offset points",
+                    fontsize=_TICK - 1,
+                )
         for name in log:
             axes.set(**{f"{name}scale": "log"})
             axis = axes.xaxis if name == "x" else axes.yaxis
@@ -62,7 +67,11 @@ def lines(
         _label(axes, title, x, y)
         axes.grid(alpha=0.25)
         if len(series) > 1:
-            axes.legend(fontsize=_TICK, framealpha=0.7, edgecolor="none", labelspacing=0.25)
+            outside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+            place = outside if len(series) > 5 else {}
+            axes.legend(
+                fontsize=_TICK, framealpha=0.7, edgecolor="none", labelspacing=0.25, **place
+            )
 
     return plot
 

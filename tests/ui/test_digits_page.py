@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from flowdemo import compare_digits, sample_digits
-from flowdemo.core.solvers import Trace
+from flowdemo.core.solvers import Budget, Trace
 from flowdemo.ui import live
 
 
@@ -63,7 +63,7 @@ def test_presets_and_controls_that_do_not_apply(visit):
 
 
 def test_slow_work_waits_for_run_and_ends_on_stop_or_close(visit, monkeypatch):
-    monkeypatch.setattr(live, "QUICK_BUDGET", live.Budget(evaluations=20))
+    monkeypatch.setattr(live, "QUICK_BUDGET", Budget(evaluations=20))
     visitor, evaluate, workers = visit(), Trace.__call__, []
 
     def slowly(*arguments):

@@ -27,7 +27,7 @@ def test_a_link_restores_the_tab_the_settings_and_the_picture(visit):
     author.press("✎ Draw your own")
     author.draw((0.2, 0.2), (0.8, 0.3), (0.5, 0.8))
     author.number("Steps").fill("7")
-    expect(author.figure("evaluations")).to_have_text("14")
+    expect(author.figure("evaluations")).to_have_text(["14"])
     author.press("Copy link")
     link = author.page.evaluate("navigator.clipboard.readText()")
 

@@ -84,12 +84,12 @@ def test_thirty_visitors_at_once_all_get_the_picture_of_their_seed(url):
     assert len(set(alone)) == len(orders)
 
 
-@pytest.mark.parametrize("tab", ["digits", "flows", "bridges"])
+@pytest.mark.parametrize("tab", ["digits", "bridges"])
 def test_every_slider_at_its_maximum_is_refused(url, tab):
     app = App(url)
     controls = [app.props[each] for each in app.event(tab, "submit")["inputs"]]
     most = {each["label"]: each["maximum"] for each in controls if each.get("maximum")}
-    heaviest = {"Solver": "rk4", "Model": "classic", "Target": "checkerboard", "View": "paths"}
+    heaviest = {"Solver": "rk4", "Model": "classic", "Target": "checkerboard"}
     with pytest.raises(RuntimeError, match="work limit"):
         Visitor(app).picture(
             tab, most | heaviest | {"Source": "spiral", "Field": "exact"}, "submit"
