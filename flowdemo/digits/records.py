@@ -11,8 +11,8 @@ from flowdemo.models.checkpoints import Config
 
 STAGES = {
     "denoiser": "1. denoiser",
-    "classic-time": "2. with time",
-    "classic": "3. with class",
+    "classic-time": "2. classic-time",
+    "classic": "3. classic",
     "fast": "4. fast",
 }
 

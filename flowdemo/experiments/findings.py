@@ -22,7 +22,7 @@ def within(share: float) -> Rule:
 
 
 def near(gap: float) -> Rule:
-    text = f"within {gap:g} of the reference"
+    text = f"within {gap:g} of the reference" if gap else "equal to the reference"
     return Rule(text, lambda ours, theirs: np.allclose(ours, theirs, rtol=0, atol=gap))
 
 

@@ -17,7 +17,7 @@ STILLS = 9
 def figures(result: Rewritten) -> dict[str, str]:
     error = {"round-trip error": f"{result.error:.4f}"} if isinstance(result, RoundTrip) else {}
     return error | {
-        "label given": " → ".join(map(str, result.labels[:2].tolist())),
+        "label": " → ".join(map(str, result.labels[:2].tolist())),
         "evaluations": str(result.back.nfe + result.forth.nfe),
         "ms": f"{(result.back.seconds + result.forth.seconds) * 1e3:,.0f}",
     }

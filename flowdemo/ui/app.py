@@ -86,6 +86,7 @@ def launch(demo: gr.Blocks, port: int | None = None, **options: Any) -> None:
         server_port=None if port is None else checks.whole("port", port, 1, 65535),
         theme=_theme(),
         css=asset("page.css", "player.css"),
+        head=f"<script>{asset('page.js')}</script>",
         footer_links=["api", "settings"],
         ssr_mode=False,
         run_history=False,

@@ -35,6 +35,5 @@ def pad(pen: float, visible: bool = True) -> gr.HTML:
 
 def figure(png: bytes, caption: str) -> str:
     source, text = f"data:image/png;base64,{base64.b64encode(png).decode()}", html.escape(caption)
-    return (
-        f'<figure class="slide"><img src="{source}" alt=""><figcaption>{text}</figcaption></figure>'
-    )
+    picture = f'<div><img src="{source}" alt=""></div>'
+    return f'<figure class="slide">{picture}<figcaption>{text}</figcaption></figure>'

@@ -1,6 +1,6 @@
 """Controls that several tabs have."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gradio as gr
@@ -21,10 +21,21 @@ def slider(label: str, low: float, high: float, step: float, value: float) -> gr
     return gr.Slider(low, high, value, step=step, label=label, buttons=[], interactive=True)
 
 
-def follow(leaders: Sequence[Any], update: Any, outputs: Any, event: str = "change") -> None:
+def follow(leaders: Sequence[Any], update: Any, outputs: Any) -> None:
     """Keep some controls in step with others."""
-    triggers = [getattr(leader, event) for leader in leaders]
+    triggers = [leader.change for leader in leaders]
     gr.on(triggers, update, leaders, outputs, queue=False, trigger_mode="always_last", **PAGE_EVENT)
+
+
+def when_chosen(dropdown: gr.Dropdown, update: Callable[[Any], Any], outputs: Any) -> None:
+    """Only when the visitor picks another value: not for a link, a preset, or tabbing through."""
+    before = gr.Textbox(visible=False)
+    dropdown.focus(None, dropdown, before, js="(value) => String(value)")
+
+    def if_changed(value: Any, earlier: str) -> Any:
+        return gr.skip() if str(value) == earlier else update(value)
+
+    dropdown.input(if_changed, [dropdown, before], outputs, queue=False, **PAGE_EVENT)
 
 
 def seed() -> gr.Number:

@@ -41,10 +41,24 @@ _GLOSSARY = {
     "read as asked": "Samples in which a separate classifier sees the digit asked for",
     "distance": "The solver's error: the RMS pixel distance from the same ODE, solved tightly",
 }
-_COMPARISON_NOTE = (
-    "Every row starts from the same noise. Distance is the solver's error, from that row's own ODE "
-    "solved tightly. The coloured ticks under the time bar are each row's steps."
-)
+_COMPARISON_NOTES = {
+    "steps": "More steps come closer to the reference, which is the same ODE solved tightly.",
+    "guidance": "Each γ is another ODE, so each distance is from a reference of its own.",
+    "solver": "Heun and RK4 also evaluate at t = 1, where the field is steepest, and leave grain.",
+    "adaptive": "One tolerance, very different errors: each solver trusts its own estimate.",
+    "grid": "The same number of steps, spent at different times.",
+    "sde": "The SDE adds fresh noise at every step, so it ends elsewhere and has no distance. What "
+    "its last step adds stays as grain: more evaluations shrink that.",
+    "path": "The same network and training. VP leaves its work late, and needs more steps.",
+    "student": "one-step has learned where fast takes each noise.",
+    "model": "Each at its own defaults. Most of the wait is for classic's reference.",
+}
+_MODEL_NOTES = {
+    "fast-vp": "fast's network on the VP diffusion path. It needs more steps than the linear one.",
+    "one-step": "fast's student has learned to jump from noise to digit in a single pass.",
+    "classic": "The classic recipe: a larger network, 50 Euler steps and γ = 5.",
+    "classic-time": "This model takes no labels: the digits above only choose its noise.",
+}
 
 
 def unused(vary: object) -> set[str]:
@@ -98,7 +112,8 @@ def _one_run(job: Job, settings: dict[str, Any]) -> View:
         figures["read as asked"] = f"{len(order) - len(marks)}/{len(order)}"
     film = Film.of(samples)
     scene = _sheets(film, marks=marks) | {"figures": figures, "glossary": _GLOSSARY}
-    scene["note"] = "An orange frame marks a sample that the classifier misreads." if marks else ""
+    misread = "An orange frame marks a sample that the classifier misreads." if marks else ""
+    scene["note"] = f"{_MODEL_NOTES.get(settings['model'], '')} {misread}".strip()
     code = calls(sample_digits, "sample --out digits.png", settings)
     return View(scene, {"png": film.png, "gif": film.gif}, calls=code)
 
@@ -122,6 +137,7 @@ def _table(comparison: Comparison) -> panels.Json:
 def _comparison(job: Job, settings: dict[str, Any]) -> View:
     settings["count"] = max(1, 10 // len(parse_digits(settings["digits"])))
     table: panels.Json = {}
+    note = f"{_COMPARISON_NOTES.get(settings['vary'], '')} The ticks are each row's steps."
 
     def watch(_request: Request, trace: Trace) -> None:
         job.report(lambda: View(table | _progress(trace)))
@@ -129,7 +145,7 @@ def _comparison(job: Job, settings: dict[str, Any]) -> View:
     def piece(stages: Iterator[Comparison]) -> View:
         due = time.perf_counter() + _SECONDS_A_PIECE
         so_far = next(s for s in stages if s.is_finished or time.perf_counter() > due)
-        table.update(_table(so_far), note=_COMPARISON_NOTE)
+        table.update(_table(so_far), note=note)
         if not so_far.is_finished:
             return View(dict(table), grow=partial(piece, stages))
         files = downloads(comparisons.strips(so_far))

@@ -140,11 +140,8 @@ def build(opening: Opening) -> None:
         seed = controls.seed()
 
     sampler["guidance"] = guidance
-    controls.follow(
-        [model],
-        lambda name: [_defaults(name)[key] for key in sampler],
-        [*sampler.values()],
-        "input",
+    controls.when_chosen(
+        model, lambda name: [_defaults(name)[key] for key in sampler], [*sampler.values()]
     )
     inputs = {"vary": vary, "digits": digits, "count": count, "model": model} | sampler
     inputs |= {"evaluations": evaluations, "seed": seed}

@@ -93,11 +93,7 @@ PITFALLS = [
         "The OT path makes straight trajectories.",
         "Each pair's line is straight. The flow follows their average, which bends, even between "
         "two Gaussians.",
-        [
-            Scene(
-                "Lines and trajectories", "flows", {"view": "crossing", "field": "exact", **_TRAILS}
-            )
-        ],
+        [Scene("Lines and trajectories", "flows", {"view": "crossing", "field": "exact", **_PAIR})],
     ),
     (
         "Another path is another model.",

@@ -114,7 +114,7 @@ def draw(use_case: UseCase, job: Job, ends: Sequence[str] = ("noise", "data")) -
     clock = panels.clock(steps, route=scene.route, ends=ends, seconds=3 * (len(scene.route) - 1))
     if scene.untrained:
         shown.append(panels.gap("Learned", "No network has learned this yet."))
-    note = "Click a picture to follow the nearest particle. Hover over a number for its meaning."
+    note = "Click or tap a picture to follow the nearest particle."
     if scene.panels[0].task.path == "ve":
         note = "VE's noise starts 50 times as wide as the picture, which zooms in as it shrinks."
 

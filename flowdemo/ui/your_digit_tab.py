@@ -64,7 +64,7 @@ def build(opening: Opening) -> None:
 
     # A label given for one digit would be wrong for the next.
     pad.edit(None, outputs=[source, digit], js=f"() => ['drawing', '{AUTO}']")
-    example.input(None, outputs=[source, digit], js=f"() => ['test digit', '{AUTO}']")
+    controls.when_chosen(example, lambda _: ("test digit", AUTO), [source, digit])
     uploaded = upload.upload(_read_upload, upload, [pixels, source], **PAGE_EVENT)
     uploaded.success(None, outputs=digit, js=f"() => '{AUTO}'")
     controls.follow([show], _show_what_applies, [for_denoising, for_the_flow, to])

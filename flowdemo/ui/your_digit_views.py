@@ -35,16 +35,16 @@ NOTES = {
     "hand": "One noise, ten labels. The label chooses the digit, and the noise carries much of the "
     "rest: slant, size and the thickness of the pen. Try a slanted or a wide 0; a 1 tells little.",
     "morph": "Both digits run back to their noises. Each frame is written from a noise and a label "
-    "between theirs, so it looks like handwriting and not like a cross-fade.",
+    "between theirs, so it is never a cross-fade. The flow avoids non-digits, and switches fast.",
 }
 _CLOCKS: dict[str, panels.Json] = {
     "invert": {"route": [1, 0, 1], "ends": ["digit", "digit"], "seconds": 5},
     "hand": {},
-    "morph": {"label": "Morph", "name": "way:", "ends": ["from", "to"], "seconds": 4},
+    "morph": {"label": "Morph", "name": "morphed", "ends": ["from", "to"], "seconds": 4},
 }
 _GLOSSARY = {
     "round-trip error": "The mean absolute difference of the pixels, which run from 0 to 1",
-    "label given": "The digit that the flow was told it is. If it is wrong, choose another",
+    "is the label": "The digit that the flow was told it is. If it is wrong, choose another",
     "evaluations": "How often the solver asked for the velocity, both ways together",
     "ms": "The time that solving took on the server",
 }
@@ -90,8 +90,10 @@ def _rewritten(show: str, image: Tensor, picture: object, arguments: dict[str, A
     if show == "hand":  # two lines of five, beside the original, are larger than one of ten
         lines = torch.cat(strips[-1].frames.chunk(2, dim=2), dim=1)
         shown[-1] = panels.sheet(strips[-1].label, shown[-1]["clock"], lines)
+    figures = inversions.figures(result)
+    figures["is the label"] = figures.pop("label")  # the page puts a name after its value
     clock = panels.clock(max((panel["clock"] for panel in shown), key=len), **_CLOCKS[show])
-    scene = {"panels": shown, "clock": clock, "figures": inversions.figures(result)}
+    scene = {"panels": shown, "clock": clock, "figures": figures}
     files = downloads(inversions.two_rows(show, result))
     code = calls(USE_CASES[show], f"{show} --out {show}.gif", {"picture": picture} | arguments)
     return View(scene | {"note": NOTES[show], "glossary": _GLOSSARY}, files, calls=code)

@@ -112,3 +112,15 @@ def test_one_step_says_that_its_guidance_is_baked_in_and_the_charts_open(visit):
     expect(visitor.number("Guidance γ")).to_be_disabled()
     visitor.page.get_by_role("button", name="Two charts").click()
     expect(visitor.page.locator("#digits .slide img")).to_have_js_property("naturalWidth", 1920)
+
+
+def test_tabbing_through_the_controls_changes_nothing_and_leaves_no_list_open(visit):
+    visitor = visit(query="?steps=7")
+    expect(visitor.number("Steps")).to_have_value("7")
+    visitor.page.get_by_role("button", name="All", exact=True).focus()
+    for _ in range(12):
+        visitor.page.keyboard.press("Tab", delay=50)
+    expect(visitor.page.get_by_role("option")).to_have_count(0)
+    visitor.number("Samples per digit").fill("1")
+    expect(visitor.figure("read as asked")).to_contain_text("/10")
+    expect(visitor.figure("evaluations")).to_have_text("14")

@@ -51,10 +51,10 @@ def test_a_drawn_digit_runs_backwards_and_forwards_and_writes_all_ten(visit):
     visitor.open("Your digit")
     visitor.press("To its noise and back")
     visitor.draw((0.1, 0.1), (0.45, 0.1), (0.25, 0.6))
-    expect(visitor.figure("label given")).to_have_text("7")
+    expect(visitor.figure("is the label")).to_have_text("7")
     assert 0 < float(visitor.figure("round-trip error").inner_text()) < 0.02
     visitor.press("All ten in your hand")
     expect(visitor.player.locator("figcaption").last).to_have_text("All ten from its noise")
     visitor.press("Morph it")
     visitor.choose("Morph to", "3")
-    expect(visitor.figure("label given")).to_have_text("7 → 3")
+    expect(visitor.figure("is the label")).to_have_text("7 → 3")

@@ -3,7 +3,7 @@
 const GAP = 12;
 const TITLE_HEIGHT = 24;
 const STATS = { below: 20, beside: 132 }; // the height of one line, and the width of the column
-const TABLE = { text: 400, header: 22, gap: 4 }; // as in player.css
+const TABLE = { text: 420, header: 22, gap: 4 }; // as in player.css
 const NARROW = 600;
 
 function rowsOf(panels, columns) {

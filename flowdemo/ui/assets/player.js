@@ -174,11 +174,12 @@ function showControls() {
     return Object.assign(node, { ariaLabel: `Download ${format.toUpperCase()}` });
   };
   find(".downloads").replaceChildren(...(scene.downloads ?? []).map(download), ...shareButtons(scene, find(".share")));
-  root.closest(".column").querySelectorAll(".presets button").forEach((preset, i) => (preset.ariaPressed = i === scene.preset));
 }
 
 function show(next) {
   const { message, busy } = next;
+  const hadFocus = root.querySelector(":is(.message, .busy) :focus");
+  root.closest(".column").querySelectorAll(".presets button").forEach((preset, i) => (preset.ariaPressed = i === next.preset));
   find(".message").hidden = !message;
   find(".message p").textContent = message ?? "";
   find(".message button").hidden = !next.can_run;
@@ -209,6 +210,9 @@ function show(next) {
     scene.busy = busy;
   }
   setPlaying(playing);
+  // Run gives way to Stop, and Stop to Play: the keyboard goes along.
+  if (hadFocus) find(busy ? ".busy button" : message ? ".message button" : ".toggle").focus({ preventScroll: true });
+  if (next.can_run) find(".message button").scrollIntoView({ block: "nearest" }); // on a phone it is far up
   if (next.grows) trigger("expand");
   root.dataset.grows = Boolean(next.grows);
   root.dataset.shown = Number(root.dataset.shown ?? 0) + 1;

@@ -18,9 +18,14 @@ function shareButtons({ link, calls }, sheet) {
     const onclick = ({ target }) => copy(text, target).catch(() => getSelection().selectAllChildren(code));
     return make("div", "", make("b", "", name), code, button("Copy", "", onclick));
   };
-  const toggle = () => (sheet.hidden = !sheet.hidden);
+  const toggle = () => {
+    sheet.hidden = !sheet.hidden;
+    (sheet.hidden ? opener : sheet.querySelector("button")).focus();
+  };
+  const opener = button("Code", "", toggle);
+  sheet.onkeydown = ({ key }) => key === "Escape" && toggle();
   const entries = Object.entries({ Link: url ?? "This drawing has too many points for a link.", ...calls });
   sheet.replaceChildren(...entries.map(entry), button("Close", "", toggle));
   const copyLink = ({ target }) => (url ? copy(url, target) : Promise.reject()).catch(() => (sheet.hidden = false));
-  return [button("Copy link", "", copyLink), button("Code", "", toggle)];
+  return [button("Copy link", "", copyLink), opener];
 }
