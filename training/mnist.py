@@ -74,7 +74,7 @@ def student(pairs: int, epochs: int, learning_rate: float, guidance: float, **da
 
 MODELS = {
     "fast": FAST,
-    "fast-vp": replace(FAST, path="vp"),
+    "fast-vp": replace(FAST, path="vp", sampling=FAST.sampling | {"steps": 8, "grid": "near-data"}),
     # The first seeds of the pairs are far apart, and far from those that models are scored on.
     "reflowed": student(300_000, 10, 3e-3, 1.1, share_at_start=0.7, first_seed=1_000_000),
     "one-step": student(

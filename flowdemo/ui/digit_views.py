@@ -49,12 +49,12 @@ _COMPARISON_NOTES = {
     "grid": "The same number of steps, spent at different times.",
     "sde": "The SDE adds fresh noise at every step, so it ends elsewhere and has no distance. What "
     "its last step adds stays as grain: more evaluations shrink that.",
-    "path": "The same network and training. VP leaves its work late, and needs more steps.",
+    "path": "The same network and training. VP works late: try the near-data grid.",
     "student": "one-step has learned where fast takes each noise.",
     "model": "Each at its own defaults. Most of the wait is for classic's reference.",
 }
 _MODEL_NOTES = {
-    "fast-vp": "fast's network on the VP diffusion path. It needs more steps than the linear one.",
+    "fast-vp": "fast's network on the VP diffusion path. It needs its steps near the data.",
     "one-step": "fast's student has learned to jump from noise to digit in a single pass.",
     "classic": "The classic recipe: a larger network, 50 Euler steps and γ = 5.",
     "classic-time": "This model takes no labels: the digits above only choose its noise.",
