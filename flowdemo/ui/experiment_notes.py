@@ -132,4 +132,33 @@ PITFALLS = [
 ]
 
 # For each recorded claim that does not hold for us.
-WHY_NOT: dict[str, str] = {}
+WHY_NOT = {
+    "A bridge misses modes that noise finds: ring to grid, and noise to grid": (
+        "Our network reaches every mode either way: the bridge's difficulty shows as lower "
+        "quality instead."
+    ),
+    "Too much latent noise hurts: quality at 0.25 and at 1": (
+        "Ours barely suffers, perhaps because its noise fades as sin(πt), with a finite speed at "
+        "both ends; the lecture does not say what shape it used."
+    ),
+    "A tighter tolerance buys nothing: dopri5's FID at 1e-2, over that at 1e-4": (
+        "This network's own error is so small that a tolerance of 1e-2 still shows, though 32 "
+        "evaluations of a fixed-step solver already reach the best FID."
+    ),
+    "At 16 evaluations RK4 beats Euler: FID of 4 × RK4 and 16 × Euler": (
+        "RK4 leaves grain, as Heun does and midpoint does not, probably because those two "
+        "evaluate at t = 1, where a field on pixels is far from smooth."
+    ),
+    "And samples badly: its FID, and dopri5's at the same tolerance": (
+        "It is worse, but not twice as bad: on the linear path even seven evaluations give fair "
+        "digits. On VP, in the last rows, it fails as the lecture says."
+    ),
+    "A grid denser near the data helps at 8 Euler steps: FID on the uniform one, and on it": (
+        "It makes the early steps nearly twice as long, and on the linear path those are "
+        "probably where a digit's shape is decided."
+    ),
+    "VP is worse with adaptive_heun at 0.01: FID of linear and VP": (
+        "At the same tolerance the solver spends nearly twice the evaluations on VP, which is "
+        "enough to close the gap."
+    ),
+}
