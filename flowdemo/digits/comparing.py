@@ -101,6 +101,10 @@ def _plans(
     if (budget := checks.whole("evaluations", evaluations, 4, 1000)) % 4:
         checks.refuse("evaluations", "a multiple of 4, which every solver can spend", evaluations)
 
+    if vary == "path":  # one sampler for all, although each model has defaults of its own
+        defaults = read_config(library.find(listed[0], "digits")).sampling
+        shared = shared | {key: defaults[key] for key in defaults if shared.get(key) is None}
+
     plans = []
     for label, changes in _variations(vary, listed, budget):
         settings = shared | changes

@@ -79,3 +79,9 @@ def test_too_much_work_is_refused_before_any_row():
 def test_bad_settings_get_one_sentence(settings, message):
     with pytest.raises(ValueError, match=message):
         compare_digits(**settings)
+
+
+def test_both_paths_get_the_same_sampler_and_vp_is_solved_less_accurately():
+    linear, vp = compare_digits("path", digits="25").rows
+    assert linear.samples.request.method == vp.samples.request.method
+    assert vp.distance > linear.distance

@@ -36,7 +36,7 @@ def test_default_digits_are_legible_and_varied():
 @pytest.mark.parametrize("bfloat16", [False, True])
 def test_the_tuned_sampler_matches_a_plain_loop(model, guidance, bfloat16, monkeypatch, weights):
     monkeypatch.setattr(models, "has_fast_bfloat16", lambda _: bfloat16)
-    out = sample_digits([4, 9], 1, model, guidance, "euler", steps=3)
+    out = sample_digits([4, 9], 1, model, guidance, "euler", steps=3, grid="uniform")
     network, x = checkpoints.load(weights / model), out.solution.states[0].cpu()
     classes = F.one_hot(out.labels, 10).float()
     guidance = {"classic-time": 0, "one-step": 1}.get(model, guidance)
