@@ -27,7 +27,7 @@ class Feature(NamedTuple):
 
 def backwards(function: str, command: str, button: str, **more: int) -> Feature:
     small = {"picture": 6} | more
-    link = "your-digit&example=6&to=3"
+    link = f"your-digit&show={command}&example=6&to=3"
     return Feature(function, command, small, small | {"steps": 160}, link, ("Denoise it", button))
 
 
@@ -87,7 +87,7 @@ def main() -> None:
         tempfile.TemporaryDirectory() as folder,
     ):
         client = Client(url, verbose=False, analytics_enabled=False, ssl_verify=False)
-        endpoints = client.view_api(return_format="dict")["named_endpoints"]
+        endpoints = client.view_api(print_info=False, return_format="dict")["named_endpoints"]
 
         def timed(call: Callable[..., object], settings: dict[str, Any], repeats: int) -> str:
             def once() -> None:  # a new seed each time, so that nothing is served from memory
