@@ -51,7 +51,7 @@ def lines(
                 axes.annotate(
                     text,
                     (point[0], point[1]),
-                    (5, 5),
+                    (5, 5) if index % 2 else (-8 * len(text) - 4, -15),  # neighbours keep apart
                     textcoords="offset points",
                     fontsize=_TICK - 1,
                 )
